@@ -1,0 +1,37 @@
+"""The compiled kernels. `simd` is the fastest build that this CPU runs, unless CSG_ISA names another."""
+
+import importlib
+import os
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+from csg._kernels import machine
+
+
+def load(isa: str) -> ModuleType:
+    """The SIMD kernels for one instruction set."""
+    if isa not in machine.instruction_sets():
+        raise ImportError(f"CSG_ISA={isa} does not run here; choose from {', '.join(machine.instruction_sets())}")
+    for name in ("logistic", "merge", "peak", "search", "softmax", "spectral"):
+        importlib.import_module(f"csg._kernels.{isa}.{name}")
+    return importlib.import_module(f"csg._kernels.{isa}")
+
+
+def count_threads(threads: int | None = None) -> int:
+    """`threads`, or for None and -1 the cores that affinity and container limits leave this process."""
+    if threads not in (None, -1):
+        return threads
+    import loky
+
+    return int(loky.cpu_count()) if machine.OPENMP else 1
+
+
+ISA = os.environ.get("CSG_ISA") or machine.instruction_sets()[-1]
+if TYPE_CHECKING:
+    from csg._kernels import baseline
+
+    simd = baseline
+else:
+    simd = load(ISA)
+
+os.register_at_fork(before=machine.stop_threads)

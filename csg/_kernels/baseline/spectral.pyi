@@ -1,0 +1,3 @@
+from csg._types import Array, Floats
+
+def ppmi_product(starts: Array, entries: Array, scales: Floats, dense: Floats, n_workers: int) -> Floats: ...

@@ -1,0 +1,9 @@
+from csg._types import Array
+
+class Segment:
+    starts: Array
+    def __init__(
+        self, ids: Array, lookup: Array, seed: int, window: int, shrink: bool, start: int, stop: int, n_words: int
+    ) -> None: ...
+    def room(self, old_starts: Array) -> Array: ...
+    def add(self, old_starts: Array, old: Array, first: int, stop: int, n_workers: int) -> tuple[Array, Array]: ...

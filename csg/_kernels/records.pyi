@@ -1,0 +1,3 @@
+from csg._types import Array
+
+def read_records(data: bytes, rows: Array) -> tuple[list[bytes], int]: ...

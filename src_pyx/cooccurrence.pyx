@@ -1,0 +1,111 @@
+"""Co-occurrence counts, a segment of text and a block of centre words at a time."""
+
+from cython.parallel cimport prange, threadid
+from libc.stdint cimport int32_t, int64_t, uint64_t
+from libc.string cimport memmove
+
+from counts cimport Count
+from draws cimport END, Chunk, Text, make_text, read_chunk
+from intrinsics cimport lowest_bit, prefetch, set_bit
+
+import numpy as np
+
+
+cdef class Segment:
+    """The kept tokens of ids[start:stop], indexed by word. `starts` bounds each word's places."""
+
+    cdef int32_t[::1] buffer, places
+    cdef int64_t[::1] bounds
+    cdef double[::1] distance_weights
+    cdef Chunk chunk
+    cdef Py_ssize_t n_words, window
+    cdef readonly object starts
+
+    def __init__(
+        self, const int32_t[::1] ids, const int32_t[:, ::1] lookup, uint64_t seed,
+        Py_ssize_t window, bint shrink, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t n_words,
+    ):
+        cdef Text text = make_text(ids, lookup, seed, window, shrink)
+        cdef Py_ssize_t i
+        cdef int32_t word
+        if not 0 < stop - start < 2147483647 - 2 * window:
+            raise ValueError("the segment's length is out of range")
+        self.n_words, self.window = n_words, window
+        # A radius uniform on 1..C reaches distance d with chance (C - d + 1) / C.
+        self.distance_weights = (window + 1 - np.arange(window + 1)) / window if shrink else np.ones(window + 1)
+        self.buffer = np.empty(stop - start + 2 * window, np.int32)
+        self.places = np.empty(stop - start, np.int32)
+        cdef int64_t[::1] cursors = np.zeros(n_words + 1, np.int64)
+        with nogil:
+            self.chunk = read_chunk(&text, start, stop, &self.buffer[0])
+            for i in range(self.chunk.first, self.chunk.last):
+                cursors[self.chunk.rows[i] + 1] += self.chunk.rows[i] != END
+        self.bounds = self.starts = np.cumsum(cursors)
+        cursors = self.starts.copy()
+        with nogil:
+            for i in range(self.chunk.first, self.chunk.last):
+                word = self.chunk.rows[i]
+                if word != END:
+                    self.places[cursors[word]] = i
+                    cursors[word] += 1
+
+    cdef Py_ssize_t count_row(
+        self, Py_ssize_t centre, const Count* old, Py_ssize_t n_old, Count* out, double* sums, uint64_t* seen
+    ) noexcept nogil:
+        cdef const int32_t* rows = self.chunk.rows
+        cdef Py_ssize_t i, place, other, block, word, n = 0, stop = self.bounds[centre + 1]
+        for i in range(n_old):
+            sums[old[i].word] = old[i].weight
+            set_bit(seen, old[i].word)
+        for i in range(self.bounds[centre], stop):
+            prefetch(rows + self.places[min(i + 8, stop - 1)])
+            place = self.places[i]
+            for other in range(place + 1, min(place + self.window + 1, self.chunk.length)):
+                if rows[other] == END:
+                    break
+                sums[rows[other]] += self.distance_weights[other - place]
+                set_bit(seen, rows[other])
+            for other in range(place - 1, max(place - self.window, 0) - 1, -1):
+                if rows[other] == END:
+                    break
+                sums[rows[other]] += self.distance_weights[place - other]
+                set_bit(seen, rows[other])
+        for block in range((self.n_words + 63) // 64):
+            while seen[block]:
+                word = 64 * block + lowest_bit(seen[block])
+                seen[block] &= seen[block] - 1
+                out[n] = Count(word, sums[word])
+                sums[word] = 0
+                n += 1
+        return n
+
+    def room(self, const int64_t[::1] old_starts):
+        """For each centre word, the most counts that it can have once this segment is added."""
+        return np.minimum(np.diff(old_starts) + 2 * self.window * np.diff(self.starts), self.n_words)
+
+    def add(
+        self, const int64_t[::1] old_starts, const int32_t[:, ::1] old, Py_ssize_t first, Py_ssize_t stop, int n_workers
+    ):
+        """Rows first:stop of the old counts plus this segment's, as (row lengths, counts).
+
+        Counts are (n, 2) int32: a context word and the bits of its float32 weight, in rising order of word.
+        """
+        if old_starts.shape[0] != self.n_words + 1 or old.shape[0] < old_starts[self.n_words] or old.shape[1] != 2:
+            raise ValueError("the old counts are misshapen")
+        cdef const int64_t[::1] places = np.concatenate([[0], np.cumsum(self.room(old_starts)[first:stop])])
+        cdef int32_t[:, ::1] out = np.empty((places[stop - first] + 1, 2), np.int32)
+        cdef int64_t[::1] lengths = np.empty(stop - first, np.int64)
+        cdef double[:, ::1] sums = np.zeros((n_workers, self.n_words))
+        cdef uint64_t[:, ::1] seen = np.zeros((n_workers, self.n_words // 64 + 9), np.uint64)
+        cdef const Count* old_counts = <const Count*>&old[0, 0] if old.shape[0] else NULL
+        cdef Py_ssize_t i, n = 0
+        for i in prange(stop - first, nogil=True, num_threads=n_workers, schedule="dynamic"):
+            lengths[i] = self.count_row(
+                first + i, old_counts + old_starts[first + i], old_starts[first + i + 1] - old_starts[first + i],
+                <Count*>&out[places[i], 0], &sums[threadid(), 0], &seen[threadid(), 0],
+            )
+        with nogil:
+            for i in range(stop - first):
+                memmove(&out[n, 0], &out[places[i], 0], lengths[i] * sizeof(Count))
+                n += lengths[i]
+        return np.asarray(lengths), np.asarray(out)[:n]

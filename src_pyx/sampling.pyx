@@ -1,0 +1,84 @@
+"""The tables that training draws from, and its draws as arrays."""
+
+from libc.stdint cimport int32_t, int64_t, uint64_t
+
+from draws cimport Choice, Chunk, Text, draw, draw_noise, draw_windows, make_text, noise_seed, read_chunk
+
+import numpy as np
+
+
+def alias_table(weights):
+    """Vose's alias table for drawing i in proportion to weights[i]: (n, 2) int32 of alias and chance."""
+    cdef Py_ssize_t n = len(weights)
+    cdef double[::1] mass = np.asarray(weights, np.float64) * (n / np.sum(weights))
+    cdef int32_t[::1] stacks = np.empty(n, np.int32)  # light columns from the left, heavy from the right
+    table = np.zeros((n, 2), np.int32)
+    cdef int32_t[:, ::1] view = table
+    cdef Choice* columns = <Choice*>&view[0, 0]
+    cdef Py_ssize_t i, light, heavy, n_light = 0, first_heavy = n
+    for i in range(n):
+        if mass[i] < 1:
+            stacks[n_light] = i
+            n_light += 1
+        else:
+            first_heavy -= 1
+            stacks[first_heavy] = i
+    while n_light and first_heavy < n:
+        n_light -= 1
+        light, heavy = stacks[n_light], stacks[first_heavy]
+        columns[light].row = heavy
+        columns[light].chance = <int64_t>((1 - mass[light]) * 2147483648.0)
+        mass[heavy] -= 1 - mass[light]
+        if mass[heavy] < 1:
+            first_heavy += 1
+            stacks[n_light] = heavy
+            n_light += 1
+    return table
+
+
+def huffman_tree(const int64_t[::1] counts):
+    """The Huffman tree of positive `counts`, as (links, node_counts).
+
+    Inner nodes are numbered from the root, 0, in falling count. links[word] and
+    links[n_words + node] are 2 * parent + branch; the root's is -1.
+    """
+    cdef Py_ssize_t n = counts.shape[0], leaf = 0, oldest = n - 2, node, branch
+    cdef const int64_t[::1] rising = np.argsort(counts, kind="stable").astype(np.int64)
+    cdef int32_t[::1] links = np.full(2 * n - 1, -1, np.int32)
+    cdef int64_t[::1] totals = np.zeros(n, np.int64)
+    for node in range(n - 2, -1, -1):
+        for branch in range(2):
+            if leaf < n and (oldest == node or counts[rising[leaf]] <= totals[oldest]):
+                links[rising[leaf]] = 2 * node + branch
+                totals[node] += counts[rising[leaf]]
+                leaf += 1
+            else:
+                links[n + oldest] = 2 * node + branch
+                totals[node] += totals[oldest]
+                oldest -= 1
+    return np.asarray(links), np.asarray(totals)
+
+
+def chunk_windows(
+    const int32_t[::1] ids, const int32_t[:, ::1] lookup, uint64_t seed,
+    Py_ssize_t window, bint shrink, Py_ssize_t start, Py_ssize_t size,
+):
+    """The windows of ids[start:start + size], as (rows, centres, lows, highs).
+
+    Each centre is an index into `rows`, and its window is rows[low:high], itself included.
+    """
+    cdef Text text = make_text(ids, lookup, seed, window, shrink)
+    arrays = np.empty((3, size + 2 * window), np.int32)
+    cdef int32_t[:, ::1] view = arrays
+    cdef Chunk chunk = read_chunk(&text, start, start + size, &view[0, 0])
+    draw_windows(&text, &chunk, start, &view[1, 0], &view[2, 0])
+    lows, highs = arrays[1:, chunk.first:chunk.last]
+    used = np.flatnonzero(highs - lows > 1)
+    rows = arrays[0, window - chunk.first:][:chunk.length]
+    return rows, used + chunk.first, lows[used], highs[used]
+
+
+def chunk_noise(const int32_t[:, ::1] alias, uint64_t seed, Py_ssize_t start, Py_ssize_t n):
+    """The first `n` noise words of the chunk at `start`."""
+    cdef const Choice* columns = <const Choice*>&alias[0, 0]
+    return [draw_noise(columns, alias.shape[0], draw(noise_seed(seed, start), i)) for i in range(n)]

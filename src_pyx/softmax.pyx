@@ -1,0 +1,382 @@
+"""The exact softmax, for batches of examples whose targets come from text or from counts.
+
+An example has input rows, whose mean is h, and targets o with weights n_o that sum to m:
+
+    u = W' h        y = softmax(u)        loss = m logsumexp(u) - sum_o n_o u_o        e = m y - n
+
+W' moves against e h^T, and each input row against W'^T e. One forward pass serves all of an
+example's targets. Each worker owns a run of W' and goes through it in tiles that stay in cache;
+every sum has a fixed order, so the result does not depend on timing.
+"""
+
+from cython.parallel cimport prange
+from libc.math cimport INFINITY, log
+from libc.stdint cimport int32_t, int64_t, uint64_t
+from libc.string cimport memset
+
+from counts cimport Count
+from intrinsics cimport has_bit, prefetch
+from matmul cimport Product, aligned_zeros, multiply, spread_stride
+from optimiser cimport Optimiser, update_row
+from simd cimport (
+    LANES, add_scaled, flush_denormals, load, restore_denormals, splat, store, vec, vexp, vmax, whole_vectors,
+)
+
+import numpy as np
+
+cdef enum:
+    TILE_ROWS = 96
+
+
+cdef struct Batch:
+    Py_ssize_t size
+    Py_ssize_t columns  # the size in whole vectors
+    Py_ssize_t pitch  # the stride of arrays that have a column for each example
+    const int64_t* input_starts
+    const int32_t* inputs
+    const int64_t* target_starts
+    const int64_t* target_stops
+    const Count* targets
+    const float* weights
+
+
+cdef void tile_product(Product product, Py_ssize_t n_rows, Py_ssize_t n_columns) noexcept nogil:
+    """The one compiled copy of the unrolled product."""
+    multiply(product, n_rows, n_columns)
+
+
+cdef inline int64_t first_target(const Batch* batch, Py_ssize_t example, Py_ssize_t word) noexcept nogil:
+    """The place of the example's first target that is `word` or later."""
+    cdef int64_t middle, low = batch.target_starts[example], high = batch.target_stops[example]
+    while low < high:
+        middle = (low + high) // 2
+        if batch.targets[middle].word < word:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+cdef class Softmax:
+    """Trains `weights` in place: (2 * n_words, stride) float32, W above W', zero past `dim`.
+
+    adam: None for SGD, or the optimiser's state, (2 * n_words, stride + 16) float32 from zeros.
+    frozen: a bit for each input row, or None.
+    input_settings, output_settings: Adam's momentum, memory and decay for W and for W'.
+    """
+
+    cdef Py_ssize_t n_words, dim, width, stride, capacity, n_tiles
+    cdef int n_workers
+    cdef float[:, ::1] input_vectors, output_vectors
+    cdef const uint64_t[::1] frozen
+    cdef Optimiser input_optimiser, output_optimiser
+    cdef float[:, ::1] adam
+    cdef float[::1] hidden, hidden_t  # h for each example, as rows and as columns
+    cdef float[::1] exps  # exp(u - the tile's greatest u), for each word and example
+    cdef float[::1] peaks, sums  # for each tile and example: that greatest u, and the sum of the exps
+    cdef double[::1] masses  # m
+    cdef double[::1] losses
+    # For each worker:
+    cdef float[:, ::1] tiles, tile_gradients, hidden_gradients_t
+    cdef int64_t[:, ::1] cursors
+    cdef double[:, ::1] target_logits, target_masses
+
+    def __init__(
+        self, float[:, ::1] weights, Py_ssize_t dim, Py_ssize_t batch_size, int n_workers,
+        float[:, ::1] adam=None, const uint64_t[::1] frozen=None,
+        input_settings=(0, 0, 0), output_settings=(0, 0, 0),
+    ):
+        self.n_words, self.stride = weights.shape[0] // 2, weights.shape[1]
+        if (
+            self.stride % 16 or not 0 < dim <= self.stride or weights.shape[0] % 2 or batch_size < 1
+            or adam is not None and (adam.shape[0] != weights.shape[0] or adam.shape[1] != self.stride + 16)
+            or frozen is not None and 64 * frozen.shape[0] < self.n_words
+        ):
+            raise ValueError("the weights and tables do not fit together")
+        self.input_vectors, self.output_vectors = weights[:self.n_words], weights[self.n_words:]
+        self.dim, self.width, self.capacity, self.adam, self.frozen = dim, whole_vectors(dim), batch_size, adam, frozen
+        self.n_tiles = (self.n_words + TILE_ROWS - 1) // TILE_ROWS
+        self.n_workers = n_workers = min(n_workers, self.n_tiles)
+        momentum, memory, decay = input_settings
+        self.input_optimiser = Optimiser(0, NULL, self.stride, momentum, memory, decay)
+        momentum, memory, decay = output_settings
+        self.output_optimiser = Optimiser(0, NULL, self.stride, momentum, memory, decay)
+        if adam is not None:
+            self.input_optimiser.state = &adam[0, 0]
+            self.output_optimiser.state = &adam[self.n_words, 0]
+        pitch = spread_stride(batch_size)
+        self.hidden = aligned_zeros(1, batch_size * self.stride)[0]
+        self.hidden_t = aligned_zeros(1, dim * pitch)[0]
+        self.exps = aligned_zeros(1, self.n_words * pitch)[0]
+        self.peaks, self.sums = aligned_zeros(2, self.n_tiles * pitch)
+        self.masses, self.losses = np.zeros((2, pitch))
+        self.tiles = aligned_zeros(n_workers, TILE_ROWS * pitch)
+        self.tile_gradients = aligned_zeros(n_workers, TILE_ROWS * self.stride)
+        self.hidden_gradients_t = aligned_zeros(n_workers, dim * pitch)
+        self.cursors = np.zeros((n_workers, pitch), np.int64)
+        self.target_logits, self.target_masses = np.zeros((2, n_workers, pitch))
+
+    def train(
+        self, const int64_t[::1] batch_starts, const int64_t[::1] input_starts, const int32_t[::1] inputs,
+        const int64_t[::1] target_starts, const int64_t[::1] target_stops, const int32_t[:, ::1] targets,
+        const float[::1] weights, const float[::1] rates,
+    ):
+        """Take a step for each batch; return the summed loss and the summed target weight.
+
+        Batch b is examples batch_starts[b]:batch_starts[b + 1], at rates[b].
+        Example i has inputs[input_starts[i]:input_starts[i + 1]] and, in rising order of word,
+        targets[target_starts[i]:target_stops[i]], each a word and the bits of its float32 weight.
+        weights[i] multiplies the example's loss. At a rate of 0 nothing is written.
+        """
+        cdef Py_ssize_t b, i, first, n_examples = weights.shape[0], n_batches = rates.shape[0]
+        cdef double loss = 0, mass = 0
+        cdef Batch batch
+        if (
+            batch_starts.shape[0] != n_batches + 1 or batch_starts[n_batches] != n_examples
+            or input_starts.shape[0] != n_examples + 1 or targets.shape[1] != 2
+            or target_starts.shape[0] != n_examples or target_stops.shape[0] != n_examples
+            or not np.all((np.diff(batch_starts) > 0) & (np.diff(batch_starts) <= self.capacity))
+        ):
+            raise ValueError("the batches are misshapen")
+        with nogil:
+            for b in range(n_batches):
+                first = batch_starts[b]
+                batch.size = batch_starts[b + 1] - first
+                batch.columns, batch.pitch = whole_vectors(batch.size), spread_stride(batch.size)
+                batch.input_starts, batch.inputs = &input_starts[first], &inputs[0]
+                batch.target_starts, batch.target_stops = &target_starts[first], &target_stops[first]
+                batch.targets, batch.weights = <const Count*>&targets[0, 0], &weights[first]
+                self.input_optimiser.rate = self.output_optimiser.rate = rates[b]
+                self.step(&batch)
+                for i in range(batch.size):
+                    loss += self.losses[i]
+                    mass += self.masses[i]
+        return loss, mass
+
+    cdef void step(self, const Batch* batch) noexcept nogil:
+        cdef int w
+        cdef Py_ssize_t column
+        self.hidden_layer(batch)
+        for w in prange(self.n_workers, num_threads=self.n_workers, schedule="static"):
+            self.forward_pass(batch, w)
+        for column in prange(0, batch.columns, LANES, num_threads=self.n_workers, schedule="static"):
+            self.stable_softmax(batch, column)
+        if self.input_optimiser.rate == 0:
+            return
+        for w in prange(self.n_workers, num_threads=self.n_workers, schedule="static"):
+            self.backward_pass(batch, w)
+        for column in prange(0, batch.columns, LANES, num_threads=self.n_workers, schedule="static"):
+            self.gather_hidden_gradients(batch, column)
+        self.update_inputs(batch)
+
+    cdef void hidden_layer(self, const Batch* batch) noexcept nogil:
+        """h = the mean of the example's input rows."""
+        cdef Py_ssize_t example, i, k, first, stop
+        cdef float* h
+        memset(&self.hidden_t[0], 0, self.dim * batch.pitch * sizeof(float))
+        for example in range(batch.size):
+            h = &self.hidden[example * self.stride]
+            memset(h, 0, self.width * sizeof(float))
+            first, stop = batch.input_starts[example], batch.input_starts[example + 1]
+            for i in range(first, stop):
+                add_scaled(h, &self.input_vectors[batch.inputs[i], 0], 1.0 / (stop - first), self.width)
+            for k in range(self.dim):
+                self.hidden_t[k * batch.pitch + example] = h[k]
+
+    cdef Py_ssize_t cost_before(self, const Batch* batch, Py_ssize_t tile) noexcept nogil:
+        """About how many cycles the earlier tiles take for a few examples. Frequent words hold most of the targets."""
+        cdef Py_ssize_t example, cycles = 0
+        for example from 0 <= example < batch.size by batch.size // 8 + 1:
+            cycles += tile * TILE_ROWS * (3 * self.dim // (2 * LANES) + 4)
+            cycles += 10 * (first_target(batch, example, tile * TILE_ROWS) - batch.target_starts[example])
+        return cycles
+
+    cdef Py_ssize_t first_tile(self, const Batch* batch, int worker) noexcept nogil:
+        """Where the worker's even share of the cost begins."""
+        cdef Py_ssize_t middle, low = 0, high = self.n_tiles
+        cdef Py_ssize_t goal = self.cost_before(batch, self.n_tiles) * worker // self.n_workers
+        while low < high:
+            middle = (low + high) // 2
+            if self.cost_before(batch, middle) < goal:
+                low = middle + 1
+            else:
+                high = middle
+        return low
+
+    cdef (Py_ssize_t, Py_ssize_t) own_tiles(self, const Batch* batch, int worker) noexcept nogil:
+        """The worker's run of tiles, with its cursors set to the targets at the start."""
+        cdef Py_ssize_t example, first = self.first_tile(batch, worker)
+        for example in range(batch.size):
+            self.cursors[worker, example] = first_target(batch, example, first * TILE_ROWS)
+        return first, self.first_tile(batch, worker + 1)
+
+    cdef void forward_pass(self, const Batch* batch, int worker) noexcept nogil:
+        """u = W' h, a tile at a time, leaving each tile's exps and the sum of n_o u_o."""
+        cdef unsigned flags = flush_denormals()
+        cdef float* logits = &self.tiles[worker, 0]
+        cdef Py_ssize_t first_tile, stop_tile, tile, first, n_rows
+        memset(&self.target_logits[worker, 0], 0, batch.size * sizeof(double))
+        memset(&self.target_masses[worker, 0], 0, batch.size * sizeof(double))
+        first_tile, stop_tile = self.own_tiles(batch, worker)
+        for tile in range(first_tile, stop_tile):
+            first = tile * TILE_ROWS
+            n_rows = min(<Py_ssize_t>TILE_ROWS, self.n_words - first)
+            tile_product(
+                Product(
+                    &self.output_vectors[first, 0], self.stride, 1, &self.hidden_t[0], batch.pitch,
+                    logits, batch.pitch, self.dim, False,
+                ),
+                n_rows, batch.columns,
+            )
+            self.read_targets(batch, worker, logits, first, first + n_rows)
+            self.exponentiate(batch, logits, tile, n_rows)
+        restore_denormals(flags)
+
+    cdef void read_targets(
+        self, const Batch* batch, int worker, const float* logits, Py_ssize_t first, Py_ssize_t stop
+    ) noexcept nogil:
+        cdef Py_ssize_t example
+        cdef int64_t at
+        cdef Count target
+        cdef double total, mass
+        for example in range(batch.size):
+            at = self.cursors[worker, example]
+            total = mass = 0
+            while at < batch.target_stops[example] and batch.targets[at].word < stop:
+                target = batch.targets[at]
+                total += <double>target.weight * logits[(target.word - first) * batch.pitch + example]
+                mass += target.weight
+                at += 1
+            prefetch(batch.targets + at + 8)
+            self.cursors[worker, example] = at
+            self.target_logits[worker, example] += total
+            self.target_masses[worker, example] += mass
+
+    cdef void exponentiate(
+        self, const Batch* batch, const float* logits, Py_ssize_t tile, Py_ssize_t n_rows
+    ) noexcept nogil:
+        cdef Py_ssize_t row, column, pitch = batch.pitch, columns = batch.columns
+        cdef float* peaks = &self.peaks[tile * pitch]
+        cdef float* sums = &self.sums[tile * pitch]
+        cdef float* exps = &self.exps[tile * TILE_ROWS * pitch]
+        cdef vec value
+        for column from 0 <= column < columns by LANES:
+            store(peaks + column, splat(-INFINITY))
+            store(sums + column, splat(0))
+        for row in range(n_rows):
+            for column from 0 <= column < columns by LANES:
+                store(peaks + column, vmax(load(peaks + column), load(logits + row * pitch + column)))
+        for row in range(n_rows):
+            for column from 0 <= column < columns by LANES:
+                value = vexp(load(logits + row * pitch + column) - load(peaks + column))
+                store(exps + row * pitch + column, value)
+                store(sums + column, load(sums + column) + value)
+
+    cdef void stable_softmax(self, const Batch* batch, Py_ssize_t column) noexcept nogil:
+        """For LANES examples: the loss and, in `sums`, the factor that turns each tile's exps into m y."""
+        cdef float peaks[16]
+        cdef float factors[16]
+        cdef double totals[16]
+        cdef vec peak = splat(-INFINITY)
+        cdef Py_ssize_t tile, lane, at, example, worker
+        cdef double mass, target_logit
+        for tile in range(self.n_tiles):
+            peak = vmax(peak, load(&self.peaks[tile * batch.pitch + column]))
+        store(peaks, peak)
+        memset(totals, 0, sizeof(totals))
+        for tile in range(self.n_tiles):
+            at = tile * batch.pitch + column
+            store(factors, vexp(load(&self.peaks[at]) - peak))
+            for lane in range(LANES):
+                totals[lane] += <double>factors[lane] * self.sums[at + lane]
+            store(&self.sums[at], load(factors))
+        memset(factors, 0, sizeof(factors))
+        for lane in range(min(<Py_ssize_t>LANES, batch.size - column)):
+            example = column + lane
+            mass = target_logit = 0
+            for worker in range(self.n_workers):
+                mass += self.target_masses[worker, example]
+                target_logit += self.target_logits[worker, example]
+            self.masses[example] = batch.weights[example] * mass
+            self.losses[example] = batch.weights[example] * (mass * (peaks[lane] + log(totals[lane])) - target_logit)
+            factors[lane] = self.masses[example] / totals[lane]
+        for tile in range(self.n_tiles):
+            at = tile * batch.pitch + column
+            store(&self.sums[at], load(&self.sums[at]) * load(factors))
+
+    cdef void cross_entropy_gradient(
+        self, const Batch* batch, int worker, float* errors, Py_ssize_t tile, Py_ssize_t n_rows
+    ) noexcept nogil:
+        """e = m y - n, for one tile."""
+        cdef Py_ssize_t row, column, example, pitch = batch.pitch, first = tile * TILE_ROWS
+        cdef const float* exps = &self.exps[first * pitch]
+        cdef const float* factors = &self.sums[tile * pitch]
+        cdef int64_t at
+        cdef Count target
+        for row in range(n_rows):
+            for column from 0 <= column < batch.columns by LANES:
+                store(errors + row * pitch + column, load(exps + row * pitch + column) * load(factors + column))
+        for example in range(batch.size):
+            at = self.cursors[worker, example]
+            while at < batch.target_stops[example] and batch.targets[at].word < first + n_rows:
+                target = batch.targets[at]
+                errors[(target.word - first) * pitch + example] -= batch.weights[example] * target.weight
+                at += 1
+            prefetch(batch.targets + at + 8)
+            self.cursors[worker, example] = at
+
+    cdef void backward_pass(self, const Batch* batch, int worker) noexcept nogil:
+        """For each tile: add its share of W'^T e to the worker's sum, then step against e h^T."""
+        cdef unsigned flags = flush_denormals()
+        cdef float* errors = &self.tiles[worker, 0]
+        cdef float* gradients = &self.tile_gradients[worker, 0]
+        cdef Py_ssize_t first_tile, stop_tile, tile, first, row, n_rows
+        memset(&self.hidden_gradients_t[worker, 0], 0, self.dim * batch.pitch * sizeof(float))
+        first_tile, stop_tile = self.own_tiles(batch, worker)
+        for tile in range(first_tile, stop_tile):
+            first = tile * TILE_ROWS
+            n_rows = min(<Py_ssize_t>TILE_ROWS, self.n_words - first)
+            self.cross_entropy_gradient(batch, worker, errors, tile, n_rows)
+            tile_product(
+                Product(
+                    &self.output_vectors[first, 0], 1, self.stride, errors, batch.pitch,
+                    &self.hidden_gradients_t[worker, 0], batch.pitch, n_rows, True,
+                ),
+                self.dim, batch.columns,
+            )
+            tile_product(
+                Product(
+                    errors, batch.pitch, 1, &self.hidden[0], self.stride, gradients, self.stride, batch.size, False
+                ),
+                n_rows, self.width,
+            )
+            for row in range(n_rows):
+                update_row(
+                    &self.output_optimiser, &self.output_vectors[0, 0], first + row,
+                    gradients + row * self.stride, self.width,
+                )
+        restore_denormals(flags)
+
+    cdef void gather_hidden_gradients(self, const Batch* batch, Py_ssize_t column) noexcept nogil:
+        """For LANES examples: sum the workers' shares of W'^T e, into `hidden`."""
+        cdef float lanes[16]
+        cdef Py_ssize_t k, worker, lane
+        cdef vec total
+        for k in range(self.dim):
+            total = splat(0)
+            for worker in range(self.n_workers):
+                total = total + load(&self.hidden_gradients_t[worker, k * batch.pitch + column])
+            store(lanes, total)
+            for lane in range(LANES):
+                if column + lane < batch.size:
+                    self.hidden[(column + lane) * self.stride + k] = lanes[lane]
+
+    cdef void update_inputs(self, const Batch* batch) noexcept nogil:
+        cdef Py_ssize_t example, i
+        for example in range(batch.size):
+            for i in range(batch.input_starts[example], batch.input_starts[example + 1]):
+                if self.frozen is None or not has_bit(&self.frozen[0], batch.inputs[i]):
+                    update_row(
+                        &self.input_optimiser, &self.input_vectors[0, 0], batch.inputs[i],
+                        &self.hidden[example * self.stride], self.width,
+                    )
