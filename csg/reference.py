@@ -1,0 +1,113 @@
+"""Skip-Gram in plain float64 NumPy: slow, short, and what the kernels are tested against.
+
+`inputs` is W and `outputs` is W', each with a row for every word. Steps change them in place,
+use only the weights from before the step, and return the loss before the step.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+Matrix = NDArray[np.float64]
+Example = tuple[Sequence[int], Sequence[int]]
+
+
+def windows(sentence: Sequence[int], window: int) -> Iterator[tuple[int, list[int]]]:
+    """Each centre word that has any context, with its context words."""
+    for i, centre in enumerate(sentence):
+        if context := [*sentence[max(0, i - window) : i], *sentence[i + 1 : i + 1 + window]]:
+            yield centre, context
+
+
+def forward(inputs: Matrix, outputs: Matrix, sources: Sequence[int]) -> tuple[Matrix, Matrix]:
+    """h, the mean of the input rows (Skip-Gram has one), and the logits u = W' h."""
+    hidden = inputs[list(sources)].mean(axis=0)
+    return hidden, outputs @ hidden
+
+
+def log_softmax(logits: Matrix) -> Matrix:
+    """Taking the greatest logit away first keeps exp from overflowing."""
+    shifted: Matrix = logits - logits.max()
+    return shifted - float(np.log(np.exp(shifted).sum()))
+
+
+def softmax(logits: Matrix) -> Matrix:
+    return np.exp(log_softmax(logits))
+
+
+def cross_entropy(logits: Matrix, targets: Sequence[int]) -> float:
+    """m logsumexp(u) - sum(u[o]), for the m heads."""
+    return float(-log_softmax(logits)[list(targets)].sum())
+
+
+def summed_error(probabilities: Matrix, targets: Sequence[int]) -> Matrix:
+    """e = m y - sum(onehot(o)): the heads' errors added up, and the loss's gradient in u."""
+    return len(targets) * probabilities - np.bincount(targets, minlength=len(probabilities))
+
+
+def softmax_step(inputs: Matrix, outputs: Matrix, batch: Sequence[Example], rate: float) -> float:
+    """One SGD step on a batch of (sources, targets): ([centre], context), or for CBOW (context, [centre]).
+
+    As in word2vec, each of CBOW's sources takes the whole gradient of their mean.
+    """
+    input_gradient, output_gradient, loss = np.zeros_like(inputs), np.zeros_like(outputs), 0.0
+    for sources, targets in batch:
+        hidden, logits = forward(inputs, outputs, sources)
+        error = summed_error(softmax(logits), targets)
+        np.add.at(input_gradient, list(sources), outputs.T @ error)
+        output_gradient += np.outer(error, hidden)
+        loss += cross_entropy(logits, targets)
+    inputs -= rate * input_gradient
+    outputs -= rate * output_gradient
+    return loss
+
+
+def train(
+    inputs: Matrix, outputs: Matrix, sentences: Sequence[Sequence[int]], window: int, rate: float, epochs: int
+) -> list[float]:
+    """Textbook Skip-Gram, one centre word at a time. Returns each epoch's summed loss."""
+    examples = [([centre], context) for sentence in sentences for centre, context in windows(sentence, window)]
+    return [sum(softmax_step(inputs, outputs, [example], rate) for example in examples) for _ in range(epochs)]
+
+
+def logistic_step(
+    inputs: Matrix, outputs: Matrix, sources: Sequence[int], rows: Sequence[int], labels: Sequence[int], rate: float
+) -> float:
+    """Every source row predicts each output row's label, 1 or 0, through a sigmoid."""
+    x, o = inputs[list(sources)], outputs[list(rows)]
+    signs = 2.0 * np.array(labels) - 1
+    margins = x @ o.T * signs
+    errors = -signs * np.exp(-np.logaddexp(0, margins))
+    np.subtract.at(inputs, list(sources), rate * errors @ o)
+    np.subtract.at(outputs, list(rows), rate * errors.T @ x)
+    return float(np.logaddexp(0, -margins).sum())
+
+
+def negative_sampling_step(
+    inputs: Matrix, outputs: Matrix, sources: Sequence[int], target: int, noise: Sequence[int], rate: float
+) -> float:
+    """Tell the target from the noise words. A noise word that is the target is skipped."""
+    others = [word for word in noise if word != target]
+    return logistic_step(inputs, outputs, sources, [target, *others], [1] + [0] * len(others), rate)
+
+
+def tree_path(links: NDArray[np.int32], word: int) -> tuple[list[int], list[int]]:
+    """Hierarchical softmax's rows and labels: the nodes from `word` up to the root, and the turn at each.
+
+    links[word] and links[n_words + node] are 2 * parent + branch, and -1 at the root.
+    """
+    nodes, labels, link = [], [], links[word]
+    while link >= 0:
+        nodes.append(link // 2)
+        labels.append(1 - link % 2)
+        link = links[(len(links) + 1) // 2 + link // 2]
+    return nodes, labels
+
+
+def merge(row: Matrix, versions: Matrix) -> Matrix:
+    """Join replicas' versions of a row: unrelated changes add up, and those that agree are averaged."""
+    changes = versions - row
+    total: Matrix = changes.sum(axis=0)
+    apart, together = float((changes**2).sum()), float(total @ total)
+    return row + total * (apart / together if together > apart else 1)
