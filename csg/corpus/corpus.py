@@ -1,0 +1,174 @@
+"""The Corpus: any source, read once into ids."""
+
+import hashlib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from csg._kernels import count_threads
+from csg._kernels.tokens import count_ids, decode_keys
+from csg._types import Array, PathLike, Word
+from csg.corpus.reader import Reader
+from csg.corpus.spool import MEMORY, Spool
+from csg.corpus.tokenizers import LineTokenizer, Reading
+from csg.files import open_tensors, save_tensors
+from csg.progress import progress_bar
+from csg.settings import checked, checked_threads
+
+END = -1
+_BLOCK = 2**16
+
+
+@dataclass(frozen=True)
+class Report:
+    """How much of a corpus a vocabulary covers."""
+
+    tokens_read: int
+    tokens_kept: int
+    words_read: int
+    words_kept: int
+
+    @property
+    def tokens_dropped(self) -> int:
+        return self.tokens_read - self.tokens_kept
+
+    def __str__(self) -> str:
+        return (
+            f"{self.tokens_read:,} tokens read, {self.tokens_kept:,} kept, {self.tokens_dropped:,} dropped; "
+            f"{self.words_kept:,} of {self.words_read:,} words kept"
+        )
+
+
+def most_frequent(counts: Array, min_count: int, max_vocab: int | None) -> Array:
+    """The places of the counts that a vocabulary keeps: greatest first, and ties in their given order."""
+    kept = np.flatnonzero(counts >= max(min_count, 1))
+    return kept[np.argsort(-counts[kept], kind="stable")][:max_vocab]
+
+
+class Corpus:
+    """Text or tokens, read once. Training chooses the vocabulary, so one Corpus serves many runs.
+
+    source: a path to a file (also .gz, .bz2, .xz) or folder, a list of paths, "-" for standard input,
+        an open file, an iterable of lines or of token lists, or a 2-D array of integers.
+    encoding, lowercase, tokenizer, separator: see `Reading`.
+    padding: the integer token that only fills out short walks, and is left out; None keeps all.
+    memory: the bytes of ids to hold in memory; more go to a temporary file.
+    share: (i, n) reads only the i-th of n parts of the files.
+
+    `ids` is int32, with -1 after each sentence. Ids count up in order of first appearance, and
+    index `words` and `counts`.
+    """
+
+    share = (0, 1)
+
+    def __init__(
+        self,
+        source: Any,
+        encoding: str = "utf-8",
+        lowercase: bool = False,
+        tokenizer: str | LineTokenizer = "whitespace",
+        separator: str | None = None,
+        *,
+        padding: int | None = -1,
+        memory: int = MEMORY,
+        threads: int | None = None,
+        progress: bool | None = None,
+        share: tuple[int, int] = (0, 1),
+    ) -> None:
+        reading = Reading(encoding, lowercase, tokenizer, separator)
+        threads = count_threads(checked_threads(threads))
+        padding = None if padding is None else checked("padding", padding, int, low=-(2**63), high=2**63 - 1)
+        reader = Reader(reading, padding, threads)
+        with (
+            Spool(checked("memory", memory, int, low=0, high=2**62)) as spool,
+            progress_bar(progress, desc="reading", unit=" tokens", delay=1, leave=False) as bar,
+        ):
+            for ids in reader.read(source, share):
+                spool.append(ids)
+                bar.update(len(ids))
+            self._adopt(reading, spool.array(), *reader.encoder.keys(), threads)
+        self.share = share
+
+    def _adopt(self, reading: Reading, ids: Array, keys: Array, key_offsets: Array, threads: int) -> None:
+        self.reading = reading
+        self.ids = ids
+        self.counts = count_ids(ids, len(key_offsets) - 1, threads)
+        self.ids.flags.writeable = self.counts.flags.writeable = False
+        self.n_tokens = int(self.counts.sum())
+        self.n_sentences = len(ids) - self.n_tokens
+        self._keys, self._key_offsets = keys, key_offsets
+
+    def __repr__(self) -> str:
+        return f"<Corpus of {self.n_tokens:,} tokens, {len(self.counts):,} distinct, in {self.n_sentences:,} sentences>"
+
+    @cached_property
+    def words(self) -> list[Word]:
+        """Every distinct token."""
+        return self.words_at(np.arange(len(self.counts)))
+
+    def words_at(self, ids: Array) -> list[Word]:
+        return decode_keys(self._keys, self._key_offsets, ids.astype(np.int64))
+
+    def rows_in(self, index: Mapping[Word, int]) -> Array:
+        """For each id, its token's place in `index`, or -1."""
+        rows = np.empty(len(self.counts), np.int32)
+        for first in range(0, len(rows), _BLOCK):
+            ids = np.arange(first, min(first + _BLOCK, len(rows)))
+            rows[ids] = [index.get(word, -1) for word in self.words_at(ids)]
+        return rows
+
+    def sentences(self) -> Iterator[list[Word]]:
+        """The tokens as they were read."""
+        words, sentence = self.words, []
+        for first in range(0, len(self.ids), _BLOCK):
+            for id in self.ids[first : first + _BLOCK].tolist():
+                if id != END:
+                    sentence.append(words[id])
+                else:
+                    yield sentence
+                    sentence = []
+
+    def part(self, index: int, n_parts: int) -> "Corpus":
+        """One of `n_parts` near-equal runs of the ids, cut at a sentence end where one is near."""
+
+        def cut(i: int) -> int:
+            place = len(self.ids) * i // n_parts
+            ends = np.flatnonzero(self.ids[place : place + _BLOCK] == END)
+            return place + int(ends[0]) + 1 if i and len(ends) else place
+
+        part = Corpus.__new__(Corpus)
+        part._adopt(self.reading, self.ids[cut(index) : cut(index + 1)], self._keys, self._key_offsets, 1)
+        return part
+
+    def report(self, min_count: int = 5, max_vocab: int | None = None) -> Report:
+        """The tokens read, and those that training with these options would keep and drop."""
+        kept = most_frequent(self.counts, min_count, max_vocab)
+        return Report(self.n_tokens, int(self.counts[kept].sum()), len(self.counts), len(kept))
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of the tokens and their order."""
+        digest = hashlib.sha256()
+        for array in (self._key_offsets, self._keys, self.ids):
+            digest.update(array.data)
+        return digest.hexdigest()
+
+    def save(self, path: PathLike) -> None:
+        """Write the ids, so that `Corpus.load` can skip the reading."""
+        tensors = {"ids": self.ids, "keys": self._keys, "key_offsets": self._key_offsets}
+        save_tensors(path, "corpus", tensors, {"reading": self.reading.to_json()})
+
+    @classmethod
+    def load(cls, path: PathLike) -> "Corpus":
+        """Open a saved corpus by memory map."""
+        corpus = cls.__new__(cls)
+        with open_tensors(path, "corpus") as file:
+            ids, keys = file.array("ids", np.int32, None), file.array("keys", np.uint8, None)
+            offsets = file.array("key_offsets", np.int64, None)
+            if offsets[0] != 0 or offsets[-1] != len(keys) or np.any(offsets[1:] < offsets[:-1]):
+                raise ValueError("the tokens' offsets are out of order")
+            corpus._adopt(Reading.from_json(file.facts["reading"]), ids, keys, offsets, count_threads())
+        return corpus

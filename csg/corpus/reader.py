@@ -1,0 +1,151 @@
+"""Turning each kind of source into blocks of ids."""
+
+import csv
+import io
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from csg._kernels.tokens import BadToken, Encoder
+from csg._types import Array
+from csg.corpus.sources import Piece, list_files, named_paths, share_of, text_blocks
+from csg.corpus.tokenizers import Reading, SpacingCheck, segment_chinese, word_characters
+from csg.files import content_suffix, open_bytes
+
+MAX_TOKEN_BYTES = 2**16
+MAX_DISTINCT = 200_000_000
+BATCH_TOKENS = 2**13
+BATCH_CHARACTERS = 2**20
+
+Place = Callable[[int], str]
+
+
+class Reader:
+    """Reads one corpus. Each method yields arrays of ids; `encoder` holds the tokens behind them."""
+
+    def __init__(self, reading: Reading, padding: int | None, threads: int) -> None:
+        self.encoder = Encoder(MAX_TOKEN_BYTES, MAX_DISTINCT, padding)
+        self._reading = reading
+        self._tokenize = reading.line_tokenizer()
+        self._threads = threads
+        self._spacing = SpacingCheck()
+
+    def read(self, source: Any, share: tuple[int, int]) -> Iterator[Array]:
+        if (paths := named_paths(source)) is not None:
+            yield from self._files(paths, share)
+        elif isinstance(source, str):
+            yield from self._stream(sys.stdin.buffer, "standard input") if share[0] == 0 else ()
+        elif isinstance(source, io.BufferedIOBase | io.RawIOBase):
+            yield from self._stream(source, str(getattr(source, "name", "the stream")))
+        elif isinstance(source, np.ndarray) and source.ndim == 2 and np.can_cast(source.dtype, np.int64):
+            yield from self._walks(source)
+        elif isinstance(source, bytes | Mapping | set) or hasattr(source, "columns") or not np.iterable(source):
+            raise TypeError(
+                f"cannot read a corpus from a {type(source).__name__}: pass a path, a list or column of lines, "
+                "lists of tokens, or a 2-D array of integers"
+            )
+        else:
+            yield from self._rows(source)
+        self._spacing.check(", ".join(map(str, paths[:3])) if paths else "the corpus")
+
+    def _files(self, paths: list[Path], share: tuple[int, int] = (0, 1)) -> Iterator[Array]:
+        files = list_files(paths)
+        for path in files:
+            if content_suffix(path) == ".csv" and self._reading.tokenizer == "whitespace" and not self._tokenize:
+                raise ValueError(f'{path}: say what divides the items of a .csv file, with separator="," (--separator)')
+        for piece in share_of(files, self._reading.encoding, *share):
+            yield from self._piece(piece)
+
+    def _piece(self, piece: Piece) -> Iterator[Array]:
+        with open_bytes(piece.path) as stream:
+            if piece.start:
+                stream.seek(piece.start)
+            yield from self._stream(stream, str(piece), None if piece.stop is None else piece.stop - piece.start)
+
+    def _stream(self, stream: Any, name: str, limit: int | None = None) -> Iterator[Array]:
+        for text, line in text_blocks(stream, name, self._reading.encoding, self._tokenize is not None, limit):
+            yield self._text(text, _counting_from(f"{name}, line", line))
+
+    def _text(self, text: str, place: Place) -> Array:
+        text = self._reading.normalize(text)
+        if self._tokenize:
+            return self._tokens([self._split_line(line, place, i) for i, line in enumerate(text.split("\n"))], place)
+        if self._reading.tokenizer == "chinese":
+            text = segment_chinese(text)
+        else:
+            self._spacing.sample(text)
+        data = text.encode("utf-8", "surrogatepass")
+        try:
+            return self.encoder.encode_text(
+                data, word_characters(self._reading.tokenizer == "whitespace"), self._threads
+            )
+        except BadToken as error:
+            problem, offset = error.args
+            where = place(data.count(b"\n", 0, offset))
+            self._spacing.check(where)
+            raise ValueError(f"{where}: {problem}; check that the tokenizer suits this text") from None
+
+    def _split_line(self, line: str, place: Place, index: int) -> list[Any]:
+        assert self._tokenize
+        try:
+            return _token_list(self._tokenize(line), place, index) if line.strip() else []
+        except csv.Error as error:
+            raise ValueError(f"{place(index)}: {error}; close each quote on its line, and double inner ones") from None
+
+    def _tokens(self, rows: list[list[Any]], place: Place) -> Array:
+        try:
+            return self.encoder.encode_rows(rows)
+        except BadToken as error:
+            raise ValueError(f"{place(error.args[1])}: {error.args[0]}") from None
+
+    def _walks(self, walks: Array) -> Iterator[Array]:
+        step = max(1, BATCH_CHARACTERS // (walks.shape[1] + 1))
+        for first in range(0, len(walks), step):
+            try:
+                yield self.encoder.encode_walks(np.ascontiguousarray(walks[first : first + step], np.int64))
+            except BadToken as error:
+                raise ValueError(f"row {first + error.args[1]}: {error.args[0]}") from None
+
+    def _rows(self, rows: Iterable[Any]) -> Iterator[Array]:
+        """Lines, lists of tokens and paths, in any mix. Like rows are gathered into batches."""
+        batch: list[Any] = []
+        first, size, of_lines = 0, 0, False
+        place = _counting_from("row", 0)
+        for index, row in enumerate(rows):
+            is_line, is_path = isinstance(row, str), type(row) is not list and isinstance(row, os.PathLike)
+            if is_path or is_line != of_lines or size > (BATCH_CHARACTERS if of_lines else BATCH_TOKENS):
+                yield self._batch(batch, of_lines, first)
+                batch, first, size, of_lines = [], index + is_path, 0, is_line
+            if is_path:
+                yield from self._files([Path(row)])
+                continue
+            # A copy, since an iterator may fill one list again and again.
+            batch.append(row if is_line else row[:] if type(row) is list else _token_list(row, place, index))
+            size += len(batch[-1]) + 1
+        yield self._batch(batch, of_lines, first)
+
+    def _batch(self, batch: list[Any], of_lines: bool, first: int) -> Array:
+        place = _counting_from("row", first)
+        if of_lines:
+            # A row is one sentence, whatever line ends it holds.
+            return self._text("".join([line.replace("\n", " ").replace("\r", " ") + "\n" for line in batch]), place)
+        if self._reading.lowercase:
+            batch = [[token.lower() if isinstance(token, str) else token for token in row] for row in batch]
+        return self._tokens(batch, place)
+
+
+def _counting_from(label: str, first: int) -> Place:
+    return lambda index: f"{label} {first + index}"
+
+
+def _token_list(row: Any, place: Place, index: int) -> list[Any]:
+    if isinstance(row, str | bytes | Mapping | set | frozenset) or not np.iterable(row):
+        raise ValueError(
+            f"{place(index)}: expected a sequence of tokens, not {row!r:.40} ({type(row).__name__}); "
+            "drop or convert such rows"
+        )
+    return list(row.tolist() if hasattr(row, "tolist") else row)
