@@ -1,0 +1,75 @@
+"""Writing word2vec text and binary, GloVe, and the Embedding Projector's pair of files."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from csg._types import Floats, PathLike, Word
+from csg.files import content_suffix, is_compressed, open_bytes, replacing
+from csg.settings import checked
+
+FORMATS = ("native", "text", "binary", "glove", "projector")
+_BY_SUFFIX = {".safetensors": "native", ".txt": "text", ".vec": "text", ".bin": "binary", ".tsv": "projector"}
+_BLOCK_FLOATS = 2**17
+
+
+def choose_format(path: PathLike, format: str | None) -> str:
+    if format is None and content_suffix(path) not in _BY_SUFFIX:
+        raise ValueError(f"{path}: end the name in {', '.join(_BY_SUFFIX)}, or give a format: {', '.join(FORMATS)}")
+    chosen: str = checked("format", format or _BY_SUFFIX[content_suffix(path)], str, choices=FORMATS)
+    if chosen in ("native", "projector") and is_compressed(path):
+        raise ValueError(f"{path}: the {chosen} format cannot be compressed")
+    return chosen
+
+
+def write(path: PathLike, format: str, words: Sequence[Word], matrix: Floats, whitespace: str | None) -> None:
+    # The Projector's labels may hold inner spaces.
+    keys = _keys(words, re.compile(r"[^\S ]|^ +$" if format == "projector" else r"\s"), whitespace)
+    with replacing(path) as scratch, open_bytes(scratch, "wb") as stream:
+        if format in ("text", "binary"):
+            stream.write(b"%d %d\n" % matrix.shape)
+        for block_keys, block in _blocks(keys, matrix):
+            if format == "projector":
+                stream.write(b"\n".join([*_printed(block, b"\t"), b""]))
+                continue
+            rows = map(np.ndarray.tobytes, block) if format == "binary" else _printed(block, b" ")
+            stream.write(b"".join([b"%b %b\n" % record for record in zip(block_keys, rows, strict=True)]))
+        if format == "projector":
+            with replacing(Path(path).with_name(f"{Path(path).stem}_metadata.tsv")) as labels:
+                labels.write_bytes(b"\n".join([*keys, b""]))
+
+
+def _keys(words: Sequence[Word], forbidden: re.Pattern[str], whitespace: str | None) -> list[bytes]:
+    keys = list(map(str, words))
+    if whitespace is not None:
+        keys = [forbidden.sub(lambda _: whitespace, key) for key in keys]
+    for key in keys:
+        if not key or forbidden.search(key):
+            raise ValueError(
+                f'this format cannot hold the word {key!r}; replace whitespace with whitespace="_" (--whitespace), '
+                "or save as .safetensors"
+            )
+    if len(set(keys)) != len(keys):
+        raise ValueError(
+            f"two words would both be written as {Counter(keys).most_common(1)[0][0]!r}; save as .safetensors"
+        )
+    return [key.encode() for key in keys]
+
+
+def _blocks(keys: list[bytes], matrix: Floats) -> Iterator[tuple[list[bytes], Floats]]:
+    step = _BLOCK_FLOATS // matrix.shape[1] + 1
+    for first in range(0, len(keys), step):
+        block = matrix[first : first + step]
+        if not (finite := np.isfinite(block).all(axis=1)).all():
+            raise ValueError(f"the vector of {keys[first + int(np.argmin(finite))].decode()!r} is not finite")
+        yield keys[first : first + step], block
+
+
+def _printed(block: Floats, divider: bytes) -> list[bytes]:
+    """Each row, in the fewest digits that read back to the same float32."""
+    import orjson
+
+    return orjson.dumps(block, option=orjson.OPT_SERIALIZE_NUMPY)[2:-2].replace(b",", divider).split(b"]%b[" % divider)

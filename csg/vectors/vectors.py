@@ -1,0 +1,296 @@
+"""Vectors: words, a matrix, and queries under gensim's names."""
+
+import difflib
+import json
+import numbers
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from csg import _kernels
+from csg._types import Array, Floats, PathLike, Word
+from csg.files import TensorFile, open_tensors, save_tensors
+from csg.settings import checked
+from csg.vectors import evaluation, formats
+
+Term: TypeAlias = Word | Array
+Terms: TypeAlias = Term | Iterable[Term | tuple[Term, float]] | None
+Ranking: TypeAlias = list[tuple[Word, float]]
+
+
+def as_matrix(values: ArrayLike) -> Floats:
+    """A read-only float32 view of a 2-D array, copied only if it must be."""
+    matrix = np.ascontiguousarray(values, np.float32).view()
+    if matrix.ndim != 2 or not matrix.shape[1]:
+        raise ValueError(f"vectors must be a (words, dim) array, not one of shape {matrix.shape}")
+    matrix.flags.writeable = False
+    return matrix
+
+
+def unit(vectors: Array) -> Floats:
+    """Scaled to length 1 along the last axis. Zero stays zero, so its cosines are 0."""
+    lengths = np.sqrt(np.square(vectors, dtype=np.float64).sum(axis=-1, keepdims=True))
+    return np.asarray(vectors / np.where(lengths == 0, 1, lengths), np.float32)
+
+
+def _plain_words(words: Iterable[Any]) -> list[Word]:
+    plain = list(words)
+    if set(map(type, plain)) <= {str, int}:
+        return plain
+    for word in plain:
+        if isinstance(word, bool) or not isinstance(word, str | numbers.Integral):
+            raise TypeError(f"a word must be a str or an int, not {word!r}")
+    return [str(word) if isinstance(word, str) else int(word) for word in plain]
+
+
+def is_one_term(terms: Any) -> bool:
+    """A word or a vector, as opposed to a collection of them."""
+    if isinstance(terms, np.ndarray):
+        return terms.ndim == 1 and terms.dtype.kind == "f"
+    return isinstance(terms, str) or not np.iterable(terms)
+
+
+class Vectors:
+    """A vector for each word. Words are str or int, and an int is never taken for a row number.
+
+    `matrix` is a read-only view of the array given, which must not be changed afterwards.
+    In queries a term is a word or a raw vector. An unknown word is a KeyError.
+    """
+
+    def __init__(self, words: Iterable[Word], matrix: ArrayLike) -> None:
+        self.words = _plain_words(words)
+        self.matrix = as_matrix(matrix)
+        if len(self.words) != len(self.matrix):
+            raise ValueError(f"there are {len(self.words):,} words for {len(self.matrix):,} vectors")
+        self.index = dict(zip(self.words, range(len(self.words)), strict=True))
+        """Each word's row."""
+        if len(self.index) != len(self.words):
+            raise ValueError(f"the word {Counter(self.words).most_common(1)[0][0]!r} is given more than once")
+
+    @property
+    def dim(self) -> int:
+        return int(self.matrix.shape[1])
+
+    def __repr__(self) -> str:
+        return f"<Vectors of {len(self):,} words x {self.dim}>"
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def __iter__(self) -> Iterator[Word]:
+        return iter(self.words)
+
+    def __contains__(self, word: object) -> bool:
+        return self._find(word) is not None
+
+    def __getitem__(self, words: Word | Iterable[Word]) -> Floats:
+        """A copy of one word's vector, or a matrix for a list of words."""
+        rows = self.row_of(words) if is_one_term(words) else self._rows_of(words)
+        return np.array(self.matrix[rows])
+
+    def _find(self, word: Any) -> int | None:
+        row = self.index.get(word)
+        if row is None and isinstance(word, str):
+            return self.index.get(
+                unicodedata.normalize("NFC", word), self.index.get(unicodedata.normalize("NFD", word))
+            )
+        return row
+
+    def row_of(self, word: Any) -> int:
+        """The row of `word`, under its composed or decomposed spelling if it is not there as written."""
+        if (row := self._find(word)) is None:
+            raise UnknownWord(word, self.words)
+        return row
+
+    def _rows_of(self, words: Any) -> Array:
+        return np.array([self.row_of(word) for word in words], np.int64)
+
+    @cached_property
+    def inverse_lengths(self) -> Floats:
+        """1 / length for each row, and 0 for a zero vector."""
+        lengths = np.sqrt(np.einsum("ij,ij->i", self.matrix, self.matrix))
+        if not np.isfinite(lengths).all():
+            raise ValueError(f"the vector of {self.words[np.argmin(np.isfinite(lengths))]!r} is not finite")
+        return np.asarray(np.divide(1, lengths, out=np.zeros_like(lengths), where=lengths > 0))
+
+    def _terms(self, terms: Terms, sign: float, normalize: bool = True) -> tuple[Floats, Array, list[int]]:
+        """(vectors, weights, rows of the words among them). Words' vectors are normalised; raw ones are not."""
+        items: Any = [] if terms is None else [terms] if is_one_term(terms) else list(terms)  # type: ignore[arg-type]
+        vectors, weights, rows = np.empty((len(items), self.dim), np.float32), np.empty(len(items), np.float32), []
+        for i, item in enumerate(items):
+            term, weights[i] = item if isinstance(item, tuple) else (item, sign)
+            if not isinstance(term, np.ndarray):
+                rows.append(self.row_of(term))
+                vectors[i] = unit(self.matrix[rows[-1]]) if normalize else self.matrix[rows[-1]]
+            elif term.shape == (self.dim,) and np.isfinite(term).all():
+                vectors[i] = term
+            else:
+                raise ValueError(f"a raw vector must be {self.dim} finite numbers, not an array of shape {term.shape}")
+        return vectors, weights, rows
+
+    def _query(self, positive: Terms, negative: Terms) -> tuple[Floats, Array, list[int]]:
+        (for_, for_weights, for_rows), (against, weights, rows) = self._terms(positive, 1), self._terms(negative, -1)
+        if not len(for_) + len(against):
+            raise ValueError("the query is empty: give at least one word or vector")
+        return np.concatenate([for_, against]), np.concatenate([for_weights, weights]), for_rows + rows
+
+    def _limit(self, restrict_vocab: int | None) -> int:
+        if restrict_vocab is None:
+            return len(self)
+        return min(len(self), int(checked("restrict_vocab", restrict_vocab, int, low=1, high=2**62)))
+
+    def _cosines(self, direction: Floats, limit: int) -> Floats:
+        cosines: Floats = self.matrix[:limit] @ direction
+        cosines *= self.inverse_lengths[:limit]
+        return cosines
+
+    def _ranking(self, rows: Array, scores: Array, topn: int, leave_out: Sequence[int]) -> Ranking:
+        pairs = zip(rows.tolist(), scores.tolist(), strict=True)
+        return [(self.words[row], score) for row, score in pairs if row not in leave_out][:topn]
+
+    def _best(self, scores: Floats, topn: int | None, leave_out: list[int]) -> Any:
+        if topn is None:
+            return scores
+        n = min(checked("topn", topn, int, low=0, high=2**62) + len(leave_out), len(scores))
+        return self._ranking(*_kernels.simd.search.greatest(scores, n), topn, leave_out) if n else []
+
+    def most_similar(
+        self,
+        positive: Terms = None,
+        negative: Terms = None,
+        topn: int | None = 10,
+        *,
+        restrict_vocab: int | None = None,
+    ) -> Any:
+        """[(word, cosine), ...] nearest to the sum of `positive` less `negative`, leaving out their own words.
+
+        A term may be a (term, weight) pair. `restrict_vocab` searches only the first so many words.
+        With `topn=None`, returns every word's cosine as an array.
+        """
+        vectors, weights, rows = self._query(positive, negative)
+        return self._best(self._cosines(unit(weights @ vectors), self._limit(restrict_vocab)), topn, rows)
+
+    def most_similar_cosmul(
+        self, positive: Terms = None, negative: Terms = None, topn: int | None = 10, restrict_vocab: int | None = None
+    ) -> Any:
+        """As `most_similar`, by Levy and Goldberg's product of shifted cosines (3CosMul)."""
+        vectors, weights, rows = self._query(positive, negative)
+        if np.any(np.abs(weights) != 1) or np.all(weights < 0):
+            raise ValueError("most_similar_cosmul needs a positive term, and takes no weights")
+        shifted = np.array([(1 + self._cosines(vector, self._limit(restrict_vocab))) / 2 for vector in vectors])
+        return self._best(shifted[weights > 0].prod(axis=0) / (shifted[weights < 0].prod(axis=0) + 1e-6), topn, rows)
+
+    def search(self, queries: Array, topn: int, restrict_vocab: int | None = None) -> tuple[Array, Floats]:
+        """For each row of `queries`, the nearest rows of `matrix` and their cosines: two (queries, topn) arrays."""
+        limit = self._limit(restrict_vocab)
+        if not np.isfinite(queries).all():
+            raise ValueError("the queries hold NaN or infinity")
+        return _kernels.simd.search.nearest(
+            self.matrix[:limit], self.inverse_lengths[:limit], unit(queries), min(topn, limit), _kernels.count_threads()
+        )
+
+    def neighbors(self, words: Iterable[Word], topn: int = 10, restrict_vocab: int | None = None) -> list[Ranking]:
+        """`most_similar` for each of many words: exact, and in memory that does not grow with the vocabulary."""
+        checked("topn", topn, int, low=0, high=2**62)
+        rows, rankings = self._rows_of([words] if is_one_term(words) else words), []
+        for block in np.array_split(rows, len(rows) // (512 * _kernels.count_threads()) + 1) if len(rows) else ():
+            found = zip(block.tolist(), *self.search(self.matrix[block], topn + 1, restrict_vocab), strict=True)
+            rankings += [self._ranking(near, cosines, topn, (row,)) for row, near, cosines in found]
+        return rankings
+
+    def similarity(self, w1: Word, w2: Word) -> float:
+        """The cosine of two words."""
+        return float(unit(self[w1]) @ unit(self[w2]))
+
+    def n_similarity(self, ws1: Terms, ws2: Terms) -> float:
+        """The cosine of the means of two sets of words."""
+        first, second = (self.get_mean_vector(words, pre_normalize=False, post_normalize=True) for words in (ws1, ws2))
+        return float(first @ second)
+
+    def doesnt_match(self, words: Iterable[Word]) -> Word:
+        """The word furthest from the mean of them all."""
+        words = list(words)
+        return words[int(np.argmin(unit(self[words]) @ self.get_mean_vector(words)))]
+
+    def get_mean_vector(
+        self, keys: Terms, weights: ArrayLike | None = None, pre_normalize: bool = True, post_normalize: bool = False
+    ) -> Floats:
+        """The weighted mean of some terms, with each word's vector first scaled to length 1 if `pre_normalize`."""
+        vectors, own_weights, _ = self._terms(keys, 1, pre_normalize)
+        factors = own_weights if weights is None else np.asarray(weights, np.float32)
+        if not len(vectors) or factors.shape != (len(vectors),):
+            raise ValueError(f"a mean needs some words and a weight for each, not {len(vectors)} and {factors.size}")
+        mean = np.asarray(factors @ vectors / (np.abs(factors).sum() or 1), np.float32)
+        return unit(mean) if post_normalize else mean
+
+    def evaluate_analogies(
+        self, path: PathLike, restrict_vocab: int | None = 300_000, case_insensitive: bool = True
+    ) -> evaluation.AnalogyScore:
+        """Accuracy and coverage on a file of "a b c d" questions under ": section" lines."""
+        return evaluation.analogies(self, path, self._limit(restrict_vocab), case_insensitive)
+
+    def evaluate_word_pairs(
+        self, path: PathLike, restrict_vocab: int | None = 300_000, case_insensitive: bool = True
+    ) -> evaluation.PairScore:
+        """Correlation of cosines with the ratings in a file of "word word rating" lines, and coverage."""
+        return evaluation.word_pairs(self, path, self._limit(restrict_vocab), case_insensitive)
+
+    @classmethod
+    def load(
+        cls, path: PathLike, *, encoding: str = "utf-8", errors: str = "strict", limit: int | None = None
+    ) -> "Vectors":
+        """Open a csg file (by memory map), word2vec text or binary, GloVe or fastText .vec, told apart by content.
+
+        `encoding` and `errors` are as in `open`, for the words of other tools' files. `limit` keeps the first so many.
+        """
+        if limit is not None:
+            checked("limit", limit, int, low=1, high=2**62)
+        if not formats.is_native(path):
+            return cls(*formats.read(path, encoding, errors, limit))
+        with open_tensors(path, "model", "vectors", "checkpoint") as file:
+            vectors = cls.from_file(file)
+        return vectors if limit is None else cls(vectors.words[:limit], vectors.matrix[:limit])
+
+    def save(self, path: PathLike, format: str | None = None, *, whitespace: str | None = None) -> None:
+        """Write "native", "text", "binary", "glove" or "projector"; by default, what the suffix says.
+
+        Other tools' formats cannot hold whitespace in a word: it is an error, unless `whitespace` replaces it.
+        """
+        format = formats.choose_format(path, format)
+        if format == "native":
+            save_tensors(path, "vectors", self.contents(), {})
+        else:
+            formats.write(path, format, self.words, self.matrix, whitespace)
+
+    def contents(self) -> dict[str, Array]:
+        """The tensors of the native file."""
+        words = json.dumps(self.words, ensure_ascii=False).encode("utf-8", "surrogatepass")
+        return {"words": np.frombuffer(words, np.uint8), "vectors": self.matrix}
+
+    @classmethod
+    def from_file(cls, file: TensorFile) -> "Vectors":
+        words = json.loads(file.array("words", np.uint8, None).tobytes().decode("utf-8", "surrogatepass"))
+        return cls(
+            words, file.array("vectors" if "vectors" in file.tensors else "input_vectors", np.float32, None, None)
+        )
+
+
+class UnknownWord(KeyError):
+    """A word that has no vector. Near spellings are looked for only if the message is read."""
+
+    def __init__(self, word: object, words: Sequence[Word] = ()) -> None:
+        super().__init__(word)
+        self._words = words
+
+    def __str__(self) -> str:
+        word = self.args[0]
+        spellings = {str(known): known for known in self._words[:200_000]}
+        near = [text for text in (str(word), str(word).lower(), str(word).capitalize()) if text in spellings]
+        near += difflib.get_close_matches(str(word)[:100], spellings, 3, 0.7)
+        hint = f"; did you mean {', '.join(repr(spellings[text]) for text in dict.fromkeys(near))}?" if near else ""
+        return f"{word!r} is not in the vocabulary{hint}"
