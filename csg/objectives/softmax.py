@@ -1,0 +1,90 @@
+"""The exact softmax's two sources of targets: windows of text, and co-occurrence counts."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from csg._kernels.sampling import chunk_windows
+from csg._types import Array
+from csg.objectives.cooccurrence import Counts
+from csg.objectives.text import Text
+from csg.options import Options
+
+CHUNK_SIZE = 128
+ROUND_FLOPS = 4e10  # a fraction of a second on one core
+
+
+class Batches(NamedTuple):
+    """The leading arguments of `Softmax.train`, which documents them."""
+
+    batch_starts: Array
+    input_starts: Array
+    inputs: Array
+    target_starts: Array
+    target_stops: Array
+    targets: Array
+    weights: Array
+
+    @property
+    def n_batches(self) -> int:
+        return len(self.batch_starts) - 1
+
+
+def centres_per_round(n_words: int, options: Options, batch_size: int) -> int:
+    """A step costs 6 V dim for each centre word, but no less than for a dozen of them."""
+    cost = 6 * n_words * (options.dim + 16) * max(1, 12 / batch_size) + 20_000 * options.window
+    return max(batch_size, int(ROUND_FLOPS / cost))
+
+
+def batches_from_counts(counts: Counts, centres: Array, weights: Array, batch_size: int) -> Batches:
+    """An example for each of `centres`, with all that word's contexts as its targets."""
+    return Batches(
+        np.append(np.arange(0, len(centres), batch_size), len(centres)),
+        np.arange(len(centres) + 1),
+        centres.astype(np.int32),
+        counts.starts[centres],
+        counts.starts[centres + 1],
+        counts.entries,
+        weights.astype(np.float32),
+    )
+
+
+def batches_from_text(text: Text, options: Options, seed: int, starts: Iterable[int], batch_size: int) -> Batches:
+    """The windows of the chunks at `starts`, in order, cut into even batches of at most `batch_size`."""
+    centres, contexts, sizes = [np.empty(0, np.int32)], [np.empty(0, np.int32)], [np.empty(0, np.int64)]
+    for start in starts:
+        rows, places, lows, highs = chunk_windows(
+            text.ids, text.lookup, seed, options.window, options.shrink_window, start, CHUNK_SIZE
+        )
+        size = highs - lows - 1
+        others = np.arange(size.sum()) + np.repeat(lows - np.cumsum(size) + size, size)
+        centres.append(rows[places])
+        contexts.append(rows[others + (others >= np.repeat(places, size))])
+        sizes.append(size)
+    joined = np.concatenate(centres), np.concatenate(contexts), np.concatenate(sizes)
+    return _batches(*joined, text.n_words, options.cbow, batch_size)
+
+
+def _batches(centres: Array, contexts: Array, sizes: Array, n_words: int, cbow: bool, batch_size: int) -> Batches:
+    n_batches = -(-len(centres) // batch_size)
+    batch = np.arange(len(centres)) * n_batches // max(len(centres), 1)
+    if cbow:
+        inputs, input_starts = contexts, np.append(0, np.cumsum(sizes))
+        words, weights, bounds = centres, np.ones(len(centres), np.int64), np.arange(len(centres) + 1)
+    else:
+        # A word that is the centre several times in a batch needs only one forward pass.
+        keys, example = np.unique(batch * n_words + centres, return_inverse=True)
+        pairs, weights = np.unique(np.repeat(example, sizes) * n_words + contexts, return_counts=True)
+        batch, inputs = np.divmod(keys, n_words)
+        input_starts = np.arange(len(keys) + 1)
+        words, bounds = pairs % n_words, np.searchsorted(pairs, input_starts * n_words)
+    return Batches(
+        np.searchsorted(batch, np.arange(n_batches + 1)),
+        input_starts,
+        inputs.astype(np.int32),
+        bounds[:-1],
+        bounds[1:],
+        np.column_stack([words.astype(np.int32), weights.astype(np.float32).view(np.int32)]),
+        np.ones(len(batch), np.float32),
+    )

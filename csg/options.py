@@ -1,0 +1,81 @@
+"""The training options, for Python and the command alike."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from csg.corpus import MEMORY
+from csg.settings import check_fields, checked_threads, setting
+
+OBJECTIVES = ("negative", "softmax", "hierarchical")
+
+
+@dataclass(frozen=True)
+class Options:
+    """What `csg.train` takes. None stands for a default that depends on the solver or the corpus."""
+
+    objective: str | tuple[str, ...] = setting(
+        "negative", str, "the loss; hierarchical and negative may be combined", choices=OBJECTIVES, many=True
+    )
+    architecture: str = setting("skipgram", str, "what predicts what", choices=("skipgram", "cbow"))
+    solver: str | None = setting(None, str, "softmax only; counts by default", choices=("counts", "sgd"))
+    dim: int = setting(100, int, "the length of a vector", low=1, high=2**16)
+    window: int = setting(5, int, "the most context words on each side", low=1, high=100_000)
+    shrink_window: bool = setting(True, bool, "draw each window's radius from 1 to window")
+    min_count: int = setting(5, int, "drop words seen fewer times", low=0, high=2**62)
+    max_vocab: int | None = setting(None, int, "keep only this many of the most frequent words", low=2, high=2**62)
+    sample: float = setting(1e-3, float, "thin out words above this share of the text; 0 for none", low=0, high=1)
+    negative: int = setting(5, int, "noise words for each pair", low=1, high=1000)
+    noise_exponent: float = setting(0.75, float, "noise is drawn by count to this power", low=-4, high=4)
+    learning_rate: float | tuple[float, ...] | None = setting(
+        None, float, "a start rate, or a start and an end", low=0, high=10**6, many=True
+    )
+    epochs: int | None = setting(None, int, "passes over the corpus or its counts", low=1, high=10**7)
+    batch_size: int | None = setting(None, int, "softmax only: centre words in a step", low=1, high=8192)
+    threads: int | None = setting(None, int, "by default, every core that this process may use")
+    seed: int = setting(0, int, "the seed of every random choice", low=0, high=2**64 - 1)
+    deterministic: bool = setting(False, bool, "give the same bits on every run with this many threads")
+    memory: int = setting(
+        MEMORY, int, "bytes that the ids, and the counts, may take before they spill to disk", low=0, high=2**62
+    )
+
+    def __post_init__(self) -> None:
+        check_fields(self)
+        object.__setattr__(self, "threads", checked_threads(self.threads))
+        if isinstance(self.objective, tuple):
+            names = tuple(sorted(set(self.objective)))
+            if len(names) != 1 and names != ("hierarchical", "negative"):
+                raise ValueError(f"objective={self.objective!r}: only hierarchical and negative can be combined")
+            object.__setattr__(self, "objective", names[0] if len(names) == 1 else names)
+        rates = self.learning_rate if isinstance(self.learning_rate, tuple) else (self.learning_rate,)
+        if len(rates) not in (1, 2) or rates[0] == 0:
+            raise ValueError(f"learning_rate must be a positive rate or a (start, end) pair, not {rates!r}")
+        if len(rates) == 1:
+            object.__setattr__(self, "learning_rate", rates[0])
+        if not self.uses("softmax") and (self.solver == "counts" or self.batch_size is not None):
+            raise ValueError('solver="counts" and batch_size need objective="softmax"')
+        if self.solver == "counts" and self.cbow:
+            raise ValueError('solver="counts" is for Skip-Gram; architecture="cbow" needs solver="sgd"')
+
+    def uses(self, objective: str) -> bool:
+        return objective == self.objective or (isinstance(self.objective, tuple) and objective in self.objective)
+
+    @property
+    def cbow(self) -> bool:
+        return self.architecture == "cbow"
+
+    @property
+    def from_counts(self) -> bool:
+        """Whether the solver is "counts": the softmax's default, but for CBOW and the textbook step."""
+        if self.solver is not None:
+            return self.solver == "counts"
+        return self.uses("softmax") and not self.cbow and self.batch_size != 1
+
+    def rates(self, default: float) -> tuple[float, float]:
+        """The first and last learning rate. A lone start rate falls to a 250th of itself."""
+        if isinstance(self.learning_rate, tuple):
+            return self.learning_rate[0], self.learning_rate[1]
+        start = self.learning_rate or default
+        return start, start / 250
+
+    def to_json(self) -> dict[str, Any]:
+        return {name: list(value) if isinstance(value, tuple) else value for name, value in asdict(self).items()}
