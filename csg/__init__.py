@@ -1,0 +1,11 @@
+"""Skip-Gram (word2vec) embeddings, trained on Cython kernels."""
+
+from csg import reference
+from csg.corpus import Corpus
+from csg.model import Epoch, Model, load
+from csg.options import Options
+from csg.training import train
+from csg.vectors import Vectors, plot
+
+__version__ = "0.1.0"
+__all__ = ["Corpus", "Epoch", "Model", "Options", "Vectors", "load", "plot", "reference", "train"]

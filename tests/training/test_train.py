@@ -1,0 +1,171 @@
+import multiprocessing
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from support import same_weights, topic_purity, topic_sentences
+
+import csg
+from csg.training import start
+
+BOTH = ("hierarchical", "negative")
+MODES = [
+    *({"objective": o, "architecture": a} for o in ("negative", "hierarchical", BOTH) for a in ("skipgram", "cbow")),
+    {"objective": "softmax", "solver": "sgd"},
+    {"objective": "softmax", "architecture": "cbow"},
+    {"objective": "softmax"},
+]
+every_mode = pytest.mark.parametrize("mode", MODES, ids=lambda mode: "-".join(map(str, mode.values())))
+
+
+def test_worked_example(simd, worked):
+    init = csg.Model.from_arrays(worked["words"], worked["W1"], np.transpose(worked["W2"]))
+    assert init.predict_context("natural") == pytest.approx(worked["computed"]["first_softmax"], abs=1e-6)
+    model = csg.train(
+        [worked["sentence"]], init=init, objective="softmax", batch_size=1, min_count=1, sample=0,
+        shrink_window=False, learning_rate=(0.01, 0.01), window=2, epochs=50,
+    )  # fmt: skip
+    for word, cosine in worked["published_cosines_to_machine"].items():
+        assert model.vectors.similarity("machine", word) == pytest.approx(cosine, abs=1e-5)
+    assert model.history[-1].loss * 34 == pytest.approx(worked["computed"]["summed_loss_epoch_50"], abs=1e-3)
+
+
+@every_mode
+@pytest.mark.parametrize("threads", [1, 8])
+def test_learns_the_topics(sentences, mode, threads):
+    model = csg.train(sentences, dim=16, sample=0, epochs=3, threads=threads, **mode)
+    assert topic_purity(model.vectors) > 0.97
+    assert model.history[-1]["loss"] < model.history[0].loss
+    assert [record.tokens for record in model.history] == [72_000] * 3
+    assert model.loss(sentences) == pytest.approx(model.history[-1].loss, rel=0.03)
+    chances = model.predict_context("a0")
+    assert chances.sum() == pytest.approx(1)
+    assert sum(chance for word, chance in zip(model.words, chances, strict=True) if word[0] == "a") > 0.25
+
+
+@every_mode
+@pytest.mark.parametrize("how", [{"threads": 1}, {"threads": 4, "deterministic": True}], ids=["one", "deterministic"])
+def test_repeats_bit_for_bit(sentences, mode, how):
+    corpus = csg.Corpus(sentences * (1 if mode["objective"] == "softmax" else 6))
+    first, again, other = (csg.train(corpus, dim=9, epochs=2, seed=seed, **mode, **how) for seed in (1, 1, 2))
+    assert same_weights(first, again)
+    assert not same_weights(first, other)
+
+
+@pytest.mark.parametrize("threads", [1, 32])
+@pytest.mark.parametrize("mode", [{}, {"deterministic": True}, {"objective": "softmax", "solver": "sgd"}], ids=str)
+def test_every_pair_of_one_long_sentence_is_trained_once(threads, mode):
+    n = 100_000 if "solver" in mode else 1_000_000
+    tokens = np.random.default_rng(0).integers(50, size=n).tolist()
+    model = csg.train([tokens], dim=4, window=3, shrink_window=False, sample=0, epochs=1, threads=threads, **mode)
+    assert model.history[0].pairs == 6 * n - 12
+
+
+def test_many_threads_keep_the_loss_and_the_quality():
+    corpus = csg.Corpus(topic_sentences(20_000) * 10)
+    one, many = (csg.train(corpus, dim=8, threads=threads) for threads in (1, 64))
+    assert many.history[-1].loss == pytest.approx(one.history[-1].loss, rel=0.02)
+    assert topic_purity(many.vectors) > 0.99
+
+
+@every_mode
+def test_two_words_and_a_window_of_500(mode):
+    model = csg.train([[0, 1, 1] * 300] * 2, dim=8, window=500, sample=0, epochs=2, **mode)
+    assert np.abs(model.input_vectors).max() < 20
+
+
+def test_counts_solver_fits_the_nine_words_untouched(worked):
+    model = csg.train([worked["sentence"]], objective="softmax", min_count=1, window=1, sample=0)
+    assert dict(model.predict_context("machine", 2)) == pytest.approx({"and": 0.5, "learning": 0.5}, abs=0.01)
+    assert csg.train([worked["sentence"]], objective="softmax", min_count=1).history[-1].loss < np.log(9) - 0.1
+
+
+def test_max_vocab_breaks_ties_by_first_appearance():
+    assert csg.train(["d c b a a"] * 5, max_vocab=3, sample=0).words == ["a", "d", "c"]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        *(({name: 0}, name) for name in ("window", "dim", "epochs", "negative", "threads", "learning_rate")),
+        ({"sample": float("nan")}, "sample"),
+        ({"dim": 2.5}, "dim"),
+        ({"windw": 3}, "did you mean 'window'"),
+        ({"objective": "hs"}, "hierarchical"),
+        ({"objective": ("softmax", "negative")}, "combined"),
+        ({"batch_size": 3}, "softmax"),
+        ({"objective": "softmax", "solver": "counts", "architecture": "cbow"}, "sgd"),
+        ({"encoding": "klingon"}, "klingon"),
+        ({"freeze": ["a"]}, "needs init"),
+        ({"callbacks": [3]}, "callbacks"),
+        ({"checkpoint": "/no/such/folder/x"}, "no folder"),
+        ({"checkpoint_seconds": "soon"}, "checkpoint_seconds"),
+    ],
+    ids=str,
+)
+def test_bad_options_fail_before_reading(options, message):
+    with pytest.raises((ValueError, TypeError, OSError), match=message):
+        csg.train((pytest.fail("the corpus was read") for _ in "x"), **options)
+
+
+@pytest.mark.parametrize(
+    ("corpus", "options", "message"),
+    [
+        ([], {}, "empty"),
+        (["a b c"], {}, "min_count=5: 3 tokens read"),
+        (["a", "b"] * 9, {}, "no sentence holds two words.*18 tokens"),
+        (["a b"], {"min_count": 1, "sample": 1e-12}, "sample=0"),
+        (["a b"], {"min_count": 1, "sample": 1e-12, "objective": "softmax"}, "sample=0"),
+    ],
+)
+def test_untrained_vectors_are_never_returned(corpus, options, message):
+    with pytest.raises(ValueError, match=message):
+        csg.train(corpus, **options)
+
+
+@every_mode
+def test_a_wild_rate_stops_early(sentences, mode):
+    seen = []
+    with pytest.raises(ValueError, match="learning_rate=5"):
+        csg.train(sentences, learning_rate=5, epochs=50, callbacks=[lambda _, record: seen.append(record)], **mode)
+    assert len(seen) < 3
+
+
+def test_oversized_jobs_are_refused(sentences, monkeypatch):
+    with pytest.raises(MemoryError, match=r"4,000,000 x 65,536 need 2,097.2 GB"):
+        start.Weights(4_000_000, csg.Options(dim=65_536))
+    monkeypatch.setattr(start, "MAX_SOFTMAX_WORDS", 100)
+    with pytest.raises(ValueError, match=r'max_vocab.*objective="negative"'):
+        csg.train(sentences, objective="softmax")
+
+
+def purity_of(sentences):
+    return topic_purity(csg.train(sentences * 3, dim=16, sample=0, threads=2).vectors)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_in_python_threads_and_in_a_forked_child(sentences):
+    with ThreadPoolExecutor(2) as threads:
+        assert min(threads.map(purity_of, [sentences] * 2)) > 0.97
+    purity_of(sentences)
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply_async(purity_of, [sentences]).get(120) > 0.97
+
+
+def test_callbacks_get_snapshots_and_can_stop(sentences):
+    seen = []
+
+    def stop_after_two(model, record):
+        seen.append(model)
+        return record.epoch == 2
+
+    model = csg.train(sentences, dim=9, callbacks=[stop_after_two, lambda *_: 0.5])
+    assert [len(m.history) for m in (*seen, model)] == [1, 2, 2]
+    assert same_weights(seen[1], model)
+    assert not same_weights(seen[0], model)
+
+
+def test_progress_shows_speed_loss_and_time_left(sentences, capsys):
+    csg.train(sentences, dim=4, progress=True)
+    shown = capsys.readouterr().err
+    assert all(part in shown for part in ("words/s", "loss", "<00:00", "100%"))
