@@ -1,0 +1,5 @@
+"""`python -m csg`"""
+
+from csg.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,277 @@
+"""The `csg` command. It only translates: arguments into calls, and results into text."""
+
+import argparse
+import dataclasses
+import json
+import sys
+import time
+import warnings
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import csg
+from csg import _kernels
+from csg._types import Word
+from csg.corpus import Reading
+from csg.files import check_writable, open_tensors
+from csg.settings import field_names
+from csg.training.api import group_of
+from csg.vectors import evaluation, formats
+from csg.vectors.plot import loss_curve, word_map
+from csg.vectors.vectors import Ranking
+
+Arguments = argparse.Namespace
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = _parser().parse_args(argv)
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_: print(f"csg: warning: {message}", file=sys.stderr)
+            arguments.run(arguments)
+    except KeyboardInterrupt:
+        print("csg: interrupted", file=sys.stderr)
+        return 130
+    except (ValueError, TypeError, OSError, KeyError, MemoryError, ImportError) as error:
+        if not getattr(arguments, "silent", False):
+            print(f"csg: error: {error}", file=sys.stderr)
+        return 1
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="csg", description="Train and use word2vec embeddings.")
+    parser.add_argument("--version", action="version", version=f"csg {csg.__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(run: Callable[[Arguments], None], reads: bool = True, prints: bool = True) -> argparse.ArgumentParser:
+        sub = commands.add_parser(run.__name__, help=run.__doc__, description=run.__doc__)
+        sub.set_defaults(run=run)
+        if reads:
+            sub.add_argument("file", help="a csg model, or a word2vec, GloVe or .vec file")
+            sub.add_argument("--encoding", default="utf-8", help="of the words in another tool's file")
+            sub.add_argument("--errors", default="strict", help="for words that do not decode: replace or ignore")
+        if prints:
+            sub.add_argument("--json", action="store_true", help="print the result as JSON")
+        return sub
+
+    _add_training_arguments(command(train, reads=False, prints=False))
+
+    sub = command(similar)
+    sub.add_argument("words", nargs="+", metavar="WORD")
+    sub.add_argument("--negative", nargs="+", default=[], metavar="WORD", help="words to subtract")
+    analogy_parser = command(analogy)
+    analogy_parser.add_argument("words", nargs=3, metavar="WORD", help="A B C")
+    for searching in (sub, analogy_parser):
+        searching.add_argument("-n", "--topn", type=int, default=10, help="how many words to print")
+        searching.add_argument("--restrict-vocab", type=int, metavar="N", help="search only the first N words")
+
+    sub = command(evaluate)
+    sub.add_argument("sets", nargs="+", metavar="SET", help="a file of analogies, or of word pairs with ratings")
+    sub.add_argument("--restrict-vocab", type=int, default=300_000, metavar="N", help="use only the first N words")
+
+    sub = command(export, prints=False)
+    sub.add_argument("-o", "--output", required=True)
+    sub.add_argument("--format", choices=formats.FORMATS, help="by default, what the output's suffix says")
+    sub.add_argument("--whitespace", metavar="TEXT", help="write this in place of whitespace in words")
+
+    sub = command(plot, prints=False)
+    sub.add_argument("words", nargs="*", metavar="WORD", help="with none, draws the model's loss curve")
+    sub.add_argument("-o", "--output", required=True, help="a .png, .svg or .pdf file")
+    sub.add_argument("-n", "--topn", type=int, default=8, help="neighbours for each word")
+
+    command(info, reads=False).add_argument("file", nargs="?", help="a model, vector or saved corpus file")
+    command(demo, reads=False, prints=False)
+    return parser
+
+
+def _add_training_arguments(sub: argparse.ArgumentParser) -> None:
+    sub.add_argument(
+        "corpus", nargs="+", help="text files (also .gz, .bz2, .xz), folders, a saved Corpus, or - for stdin"
+    )
+    sub.add_argument("-o", "--output", required=True, help="the model file to write")
+    for field in (*dataclasses.fields(csg.Options), *dataclasses.fields(Reading)):
+        rules = field.metadata
+        style: dict[str, Any] = {"action": argparse.BooleanOptionalAction}
+        if rules["kind"] is not bool:
+            style = {"type": rules["kind"], "choices": rules.get("choices")}
+        if rules.get("many"):
+            style = {
+                "type": _comma_separated(rules["kind"]),
+                "metavar": "|".join(rules.get("choices", ["START[,END]"])),
+            }
+        default = "" if field.default is None else f" (default: {field.default})"
+        sub.add_argument(
+            f"--{field.name.replace('_', '-')}", default=argparse.SUPPRESS, help=rules["help"] + default, **style
+        )
+    sub.add_argument("--init", metavar="FILE", help="a model or vector file to go on from")
+    sub.add_argument("--freeze", nargs="+", default=[], metavar="WORD", help="words of --init that must not change")
+    sub.add_argument("--checkpoint", metavar="FILE", help="written as training goes, and resumed from if it is there")
+    sub.add_argument("--checkpoint-seconds", type=float, default=300, help="between checkpoints (default: 300)")
+    sub.add_argument("--progress", action=argparse.BooleanOptionalAction, help="by default, in a terminal")
+    sub.add_argument("--distributed", action="store_true", help="train over all the ranks that mpiexec started")
+
+
+def _comma_separated(kind: type) -> Callable[[str], tuple[Any, ...]]:
+    def values(text: str) -> tuple[Any, ...]:
+        return tuple(map(kind, text.split(",")))
+
+    return values
+
+
+def _kind(path: str) -> str | None:
+    """ "model", "corpus" and so on for a csg file."""
+    if not formats.is_native(path):
+        return None
+    with open_tensors(path, "model", "checkpoint", "vectors", "corpus") as file:
+        return file.kind
+
+
+def _open(path: str) -> csg.Model | csg.Vectors:
+    return csg.load(path) if _kind(path) in ("model", "checkpoint") else csg.Vectors.load(path)
+
+
+def _vectors(arguments: Arguments) -> csg.Vectors:
+    return csg.Vectors.load(arguments.file, encoding=arguments.encoding, errors=arguments.errors)
+
+
+def _keys(vectors: csg.Vectors, texts: Sequence[str]) -> list[Word]:
+    """A command line has only text, so digits stand for an integer word if there is no such str word."""
+    return [int(t) if t not in vectors and t.removeprefix("-").isdecimal() and int(t) in vectors else t for t in texts]
+
+
+def _check_output(output: str, inputs: Sequence[str]) -> None:
+    check_writable(output)
+    if any(Path(output).resolve() == Path(path).resolve() for path in inputs):
+        raise ValueError(f"{output} is also an input, and would be lost; name another output")
+
+
+def train(arguments: Arguments) -> None:
+    """Train a model on a corpus."""
+    comm = None
+    if arguments.distributed:
+        try:
+            from mpi4py import MPI
+        except (ImportError, RuntimeError) as error:
+            raise ImportError("--distributed needs an MPI library, and csg installed with its [mpi] extra") from error
+        comm = MPI.COMM_WORLD
+    group = group_of(comm)
+    arguments.silent = not group.leads
+    began = time.perf_counter()
+    with group.together():
+        if group.leads:
+            _check_output(arguments.output, arguments.corpus)
+        init = None if arguments.init is None else _open(arguments.init)
+        corpus = arguments.corpus[0] if len(arguments.corpus) == 1 else list(map(Path, arguments.corpus))
+        if isinstance(corpus, str) and _kind(corpus):
+            corpus = csg.Corpus.load(corpus)
+    names = [*field_names(csg.Options), *field_names(Reading), "checkpoint", "checkpoint_seconds", "progress"]
+    options = {name: value for name, value in vars(arguments).items() if name in names}
+    freeze = (
+        _keys(init.vectors if isinstance(init, csg.Model) else init, arguments.freeze) if init else arguments.freeze
+    )
+    model = csg.train(corpus, init=init, freeze=freeze, comm=comm, **options)
+    if group.leads:
+        model.save(arguments.output)
+        print(model.report)
+        print(f"{_training_summary(model, time.perf_counter() - began)}; saved {arguments.output}")
+
+
+def _training_summary(model: csg.Model, seconds: float) -> str:
+    speed = sum(epoch.tokens for epoch in model.history) / sum(epoch.seconds for epoch in model.history)
+    last = model.history[-1]
+    return f"{last.epoch} epochs at {speed:,.0f} words/s, loss {last.loss:.4f}, {seconds:.1f} s in all"
+
+
+def _print_ranking(ranking: Ranking, as_json: bool) -> None:
+    if as_json:
+        print(json.dumps([{"word": word, "similarity": cosine} for word, cosine in ranking]))
+        return
+    for word, cosine in ranking:
+        print(f"{word if str(word).isprintable() else repr(word)}\t{cosine:.4f}")
+
+
+def similar(arguments: Arguments) -> None:
+    """Print the words nearest to one or more words."""
+    vectors = _vectors(arguments)
+    positive, negative = _keys(vectors, arguments.words), _keys(vectors, arguments.negative)
+    ranking = vectors.most_similar(positive, negative, arguments.topn, restrict_vocab=arguments.restrict_vocab)
+    _print_ranking(ranking, arguments.json)
+
+
+def analogy(arguments: Arguments) -> None:
+    """Answer "A is to B as C is to what?", as in: man king woman."""
+    arguments.negative, arguments.words = arguments.words[:1], arguments.words[1:]
+    similar(arguments)
+
+
+def evaluate(arguments: Arguments) -> None:
+    """Score vectors on analogies and on word pairs."""
+    vectors, results = _vectors(arguments), {}
+    for path in arguments.sets:
+        scorer = vectors.evaluate_analogies if evaluation.holds_analogies(path) else vectors.evaluate_word_pairs
+        results[path] = scorer(path, arguments.restrict_vocab)
+    if arguments.json:
+        print(json.dumps({path: score.to_json() for path, score in results.items()}))
+    else:
+        print("\n".join(f"{path}: {score}" for path, score in results.items()))
+
+
+def export(arguments: Arguments) -> None:
+    """Write the vectors in another format."""
+    _check_output(arguments.output, [arguments.file])
+    _vectors(arguments).save(arguments.output, arguments.format, whitespace=arguments.whitespace)
+
+
+def plot(arguments: Arguments) -> None:
+    """Draw a map of some words and their neighbours, or the loss curve."""
+    _check_output(arguments.output, [arguments.file])
+    if arguments.words:
+        vectors = _vectors(arguments)
+        word_map(vectors, _keys(vectors, arguments.words), arguments.topn, path=arguments.output)
+    elif _kind(arguments.file) in ("model", "checkpoint"):
+        loss_curve(csg.load(arguments.file).history, path=arguments.output)
+    else:
+        raise ValueError(f"{arguments.file} holds no loss curve; name some words to draw")
+
+
+def info(arguments: Arguments) -> None:
+    """Print the version, instruction set and threads, or a file's facts."""
+    facts: dict[str, Any]
+    if arguments.file is None:
+        facts = {
+            "version": csg.__version__,
+            "instruction_set": _kernels.ISA,
+            "instruction_sets": _kernels.machine.instruction_sets(),
+            "openmp": _kernels.machine.OPENMP,
+            "threads": _kernels.count_threads(),
+        }
+    elif _kind(arguments.file) == "corpus":
+        corpus = csg.Corpus.load(arguments.file)
+        facts = {"tokens": corpus.n_tokens, "words": len(corpus.counts), **corpus.reading.to_json()}
+    elif isinstance(opened := _open(arguments.file), csg.Vectors):
+        facts = {"words": len(opened), "dim": opened.dim}
+    else:
+        facts = {"words": len(opened.words), **opened.options.to_json(), **opened.reading.to_json()}
+        facts |= dataclasses.asdict(opened.report) if opened.report else {}
+        facts |= {
+            "epochs": len(opened.history),
+            "loss": [round(e.loss, 4) if e.pairs else None for e in opened.history],
+        }
+    print(json.dumps(facts) if arguments.json else "\n".join(f"{name}: {value}" for name, value in facts.items()))
+
+
+def demo(_: Arguments) -> None:
+    """Train on the standard library's documentation, and print some neighbours."""
+    from csg.demo import WORDS, standard_library_text
+
+    corpus = csg.Corpus(standard_library_text(), lowercase=True, tokenizer="words")
+    began = time.perf_counter()
+    model = csg.train(corpus, min_count=20, epochs=20)
+    print(f"The standard library's docs, docstrings and comments: {model.report}")
+    print(
+        f"{_training_summary(model, time.perf_counter() - began)} ({_kernels.ISA}, {model.options.threads} threads)\n"
+    )
+    for word in filter(model.vectors.__contains__, WORDS):
+        print(f"{word:>10}: {', '.join(near for near, _ in model.vectors.most_similar(word, topn=6))}")
