@@ -1,0 +1,111 @@
+import inspect
+import subprocess
+import sys
+
+import gensim.models.word2vec as theirs
+import numpy as np
+import pytest
+from support import topic_purity, topic_sentences
+
+from csg.compat.gensim import CallbackAny2Vec, KeyedVectors, LineSentence, Text8Corpus, Word2Vec
+
+
+def defaults(function):
+    return [(parameter.name, parameter.default) for parameter in inspect.signature(function).parameters.values()]
+
+
+@pytest.mark.parametrize("ours", [Word2Vec, KeyedVectors, LineSentence, Text8Corpus])
+def test_signatures_are_gensims(ours):
+    assert defaults(ours) == defaults(getattr(theirs, ours.__name__))
+    for name, _ in inspect.getmembers(ours, inspect.isroutine):
+        if not name.startswith("_") and name not in ("adopt", "save", "load"):
+            assert defaults(getattr(ours, name)) == defaults(getattr(getattr(theirs, ours.__name__), name)), name
+
+
+def test_imports_neither_gensim_nor_the_extras():
+    code = "import sys, csg.compat.gensim; print({'gensim', 'matplotlib', 'mpi4py', 'tqdm'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+@pytest.mark.parametrize("more", [{}, {"sg": 1}, {"hs": 1}, {"hs": 1, "negative": 0}], ids=str)
+def test_what_graph_libraries_call(sentences, more):
+    model = Word2Vec(sentences, vector_size=16, min_count=0, seed=None, batch_words=4, sample=0, workers=64, **more)
+    assert model.native.options.architecture == ("skipgram" if "sg" in more else "cbow")
+    assert topic_purity(model.wv.native) > 0.97
+    assert (model.corpus_count, model.corpus_total_words) == (6000, 72_000)
+    assert np.array_equal(model.wv["a0"], model.wv.vectors[model.wv.key_to_index["a0"]])
+    assert np.array_equal(model.wv[0], model.wv[model.wv.index_to_key][0])
+
+
+def test_build_train_update_save_and_load(sentences, tmp_path):
+    model = Word2Vec(vector_size=16, sample=0, sg=1, workers=1)
+    with pytest.raises(RuntimeError, match="build_vocab"):
+        model.train(sentences, epochs=1)
+    model.build_vocab(sentences)
+    assert model.train(sentences, total_examples=model.corpus_count, epochs=3) == (216_000, 216_000)
+    model.save(tmp_path / "m")
+    new_text, loaded = topic_sentences(2000, 1, "xy"), Word2Vec.load(tmp_path / "m")
+    for each in (model, loaded):
+        each.wv["a0"] = np.ones(16)
+        each.build_vocab(new_text, update=True)
+        each.train(new_text, total_examples=each.corpus_count, epochs=each.epochs)
+    assert np.array_equal(loaded.wv.vectors, model.wv.vectors)
+    assert (len(model.wv), model.wv["a0"].tolist()) == (200, [1] * 16)
+    assert model.wv.get_vecattr("x0", "count") == sum(row.count("x0") for row in new_text)
+    assert topic_purity(model.wv.native) > 0.95
+
+
+def test_callbacks_and_cumulative_loss(sentences):
+    events, losses = [], []
+
+    class Recorder(CallbackAny2Vec):
+        def on_train_begin(self, model):
+            events.append(len(model.wv))
+
+        def on_epoch_begin(self, model):
+            events.append("begin")
+
+        def on_epoch_end(self, model):
+            events.append("end")
+            losses.append(model.get_latest_training_loss())
+
+        def on_train_end(self, model):
+            events.append("done")
+
+    model = Word2Vec(sentences, vector_size=8, epochs=2, compute_loss=True, callbacks=[Recorder()])
+    assert events == [160, "begin", "end", "begin", "end", "done"]
+    assert losses == pytest.approx(np.cumsum([record.loss * record.pairs for record in model.native.history]))
+
+
+@pytest.mark.parametrize("name", ["max_vocab_size", "trim_rule", "null_word", "hashfxn"])
+def test_what_cannot_be_honoured_raises(name):
+    with pytest.raises(NotImplementedError, match=name):
+        Word2Vec(**{name: 1})
+
+
+def test_readers(text_file, sentences):
+    assert list(LineSentence(text_file, 5, limit=3)) == list(theirs.LineSentence(text_file, 5, limit=3))
+    with open(text_file, "rb") as stream:
+        assert list(LineSentence(stream)) == sentences
+    sources = [{"sentences": s} for s in (sentences, LineSentence(text_file), Text8Corpus(text_file))]
+    matrices = [
+        Word2Vec(**source, vector_size=4, workers=1).wv.vectors for source in [*sources, {"corpus_file": text_file}]
+    ]
+    assert all(np.array_equal(matrix, matrices[0]) for matrix in matrices)
+
+
+def test_keyed_vectors_change_and_travel(tmp_path):
+    vectors = KeyedVectors(2)
+    vectors.add_vectors(["a", "b"], [[1, 0], [0, 1]])
+    assert vectors.most_similar("a") == [("b", 0)]
+    vectors.add_vectors(["b", "c"], [[9, 9], [2, 0]])
+    vectors["a"] = [0, 3]
+    assert vectors.most_similar("a") == [("b", 1), ("c", 0)]
+    assert vectors.get_mean_vector(["a", "missing"]).tolist() == [0, 1]
+    vectors.save(tmp_path / "native")
+    vectors.save_word2vec_format(tmp_path / "binary", binary=True)
+    for loaded in (
+        KeyedVectors.load(tmp_path / "native"),
+        KeyedVectors.load_word2vec_format(tmp_path / "binary", binary=True),
+    ):
+        assert (loaded.index_to_key, loaded.vectors.tolist()) == (["a", "b", "c"], [[0, 3], [0, 1], [2, 0]])
