@@ -109,6 +109,8 @@ cdef class Encoder:
     cdef int64_t[:, ::1] slots
     cdef uint8_t[::1] text
     cdef int64_t[::1] offsets
+    cdef int32_t[::1] block_ids  # scratch, kept because fresh pages cost as much as the splitting
+    cdef int64_t[::1] block_spans
     cdef Py_ssize_t max_length, max_keys
     cdef bint in_sentence, padded
     cdef int64_t padding
@@ -119,6 +121,7 @@ cdef class Encoder:
         self.padded, self.padding = padding is not None, padding or 0
         self.text = np.zeros(4096, np.uint8)
         self.offsets = np.zeros(1, np.int64)
+        self.block_ids = np.empty(0, np.int32)
         self.table.text = &self.text[0]
         self.resize(1024)
 
@@ -189,7 +192,7 @@ cdef class Encoder:
         except OverflowError:
             raise BadToken("an integer token must fit in 64 signed bits", place) from None
 
-    cdef inline Py_ssize_t put(self, int32_t[::1] ids, Py_ssize_t n, int32_t id) noexcept:
+    cdef inline Py_ssize_t put(self, int32_t* ids, Py_ssize_t n, int32_t id) noexcept:
         """Append an id, unless it is padding or an END that would close an empty sentence."""
         if id == PADDING:
             return n
@@ -215,8 +218,10 @@ cdef class Encoder:
             while text[at] >= 0x80 or in_word[text[at]]:
                 at += 1
             bounds[w] = at
-        cdef int32_t[::1] ids = np.empty(size + 1, np.int32)
-        cdef int64_t[::1] unknown = np.empty(size + 1, np.int64)
+        if self.block_ids.shape[0] <= size:
+            self.block_ids, self.block_spans = np.empty(2 * size + 1, np.int32), np.empty(2 * size + 1, np.int64)
+        cdef int32_t[::1] ids = self.block_ids
+        cdef int64_t[::1] unknown = self.block_spans
         cdef int64_t[::1] n_ids = np.zeros(n_workers, np.int64)
         cdef const Span* span
         for w in prange(n_workers, nogil=True, num_threads=n_workers, schedule="static"):
@@ -230,8 +235,8 @@ cdef class Encoder:
                 if ids[i] == UNKNOWN:
                     ids[i] = self.id_of(text + span.start, span.length, span.start)
                     span += 1
-                n = self.put(ids, n, ids[i])
-        return np.asarray(ids)[:n]
+                n = self.put(&ids[0], n, ids[i])
+        return np.array(ids[:n])
 
     def encode_rows(self, list rows):
         """Each row is a sentence: a list of str or int tokens."""
@@ -240,8 +245,8 @@ cdef class Encoder:
         cdef int32_t[::1] ids = np.empty(sum(map(len, rows)) + len(rows), np.int32)
         for place, row in enumerate(rows):
             for token in row:
-                n = self.put(ids, n, self.id_of_token(token, place))
-            n = self.put(ids, n, END)
+                n = self.put(&ids[0], n, self.id_of_token(token, place))
+            n = self.put(&ids[0], n, END)
         return np.asarray(ids)[:n]
 
     def encode_walks(self, const int64_t[:, ::1] walks):
@@ -250,8 +255,8 @@ cdef class Encoder:
         cdef Py_ssize_t row, column, n = 0
         for row in range(walks.shape[0]):
             for column in range(walks.shape[1]):
-                n = self.put(ids, n, self.id_of_integer(walks[row, column], row))
-            n = self.put(ids, n, END)
+                n = self.put(&ids[0], n, self.id_of_integer(walks[row, column], row))
+            n = self.put(&ids[0], n, END)
         return np.asarray(ids)[:n]
 
 

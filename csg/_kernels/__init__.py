@@ -6,6 +6,9 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from csg._kernels import machine
+from csg._kernels.cores import count_threads
+
+__all__ = ["ISA", "count_threads", "load", "machine", "simd"]
 
 
 def load(isa: str) -> ModuleType:
@@ -15,15 +18,6 @@ def load(isa: str) -> ModuleType:
     for name in ("logistic", "merge", "peak", "search", "softmax", "spectral"):
         importlib.import_module(f"csg._kernels.{isa}.{name}")
     return importlib.import_module(f"csg._kernels.{isa}")
-
-
-def count_threads(threads: int | None = None) -> int:
-    """`threads`, or for None and -1 the cores that affinity and container limits leave this process."""
-    if threads not in (None, -1):
-        return threads
-    import loky
-
-    return int(loky.cpu_count()) if machine.OPENMP else 1
 
 
 ISA = os.environ.get("CSG_ISA") or machine.instruction_sets()[-1]

@@ -34,7 +34,7 @@ class CountsSolver(Solver):
     def __init__(self, start: Start) -> None:
         self._start, options = start, start.options
         rows, n_words, masses = start.weights.rows, start.weights.n_words, start.text.kept_counts
-        self.epochs = options.epochs or 16
+        self.epochs = options.epochs or 15
         self.rates = options.rates(0.05)
         self.chance_loss, self.heat = np.log(n_words), np.ones(len(rows))
         self._batch_size = min(options.batch_size or 128, int(np.count_nonzero(masses)))

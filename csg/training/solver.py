@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
+from numpy.random import default_rng
 
 from csg._types import Array, Floats
 from csg.objectives.text import Text, stream_seed
@@ -63,7 +64,7 @@ class Chunks:
         self._order = lru_cache(1)(self._draw_order)
 
     def _draw_order(self, epoch: int) -> Array:
-        return np.random.default_rng([*self._entropy, epoch, 1]).permutation(self.count)
+        return default_rng([*self._entropy, epoch, 1]).permutation(self.count)
 
     def seed(self, epoch: int) -> int:
         return stream_seed(*self._entropy, epoch, 2)

@@ -51,24 +51,27 @@ def _tally_on_leader(corpus: Corpus, group: Group) -> tuple[Array, Callable[[Arr
     return np.fromiter(tally.values(), np.int64), lambda ids: [words[id] for id in ids.tolist()]
 
 
+def counts_by_row(corpus: Corpus, rows: Array, n_words: int) -> Array:
+    counts = np.zeros(n_words, np.int64)
+    counts[rows[rows >= 0]] = corpus.counts[rows >= 0]
+    return counts
+
+
 def choose_vocabulary(corpus: Corpus, options: Options, init: Model | Vectors | None, group: Group) -> Vocabulary:
     """The words of `init`, then the corpus's other words in falling count, as far as the options allow."""
     old = [] if init is None else _vectors_of(init).words
     counts, words_at = (corpus.counts, corpus.words_at) if group.size == 1 else _tally_on_leader(corpus, group)
-    words = words_at(most_frequent(counts, options.min_count, options.max_vocab))
+    kept = most_frequent(counts, options.min_count, options.max_vocab)
+    words = words_at(kept)
     if old:
         words = list(dict.fromkeys([*old, *words]))[: options.max_vocab and max(options.max_vocab, len(old))]
     words, n_read, n_distinct = group.broadcast((words, int(counts.sum()), len(counts)))
-    return count_words(corpus, words, init, group, n_read, n_distinct)
-
-
-def count_words(
-    corpus: Corpus, words: list[Word], init: Model | Vectors | None, group: Group, n_read: int, n_distinct: int
-) -> Vocabulary:
-    rows = corpus.rows_in(dict(zip(words, range(len(words)), strict=True)))
-    corpus_counts = np.zeros(len(words), np.int64)
-    corpus_counts[rows[rows >= 0]] = corpus.counts[rows >= 0]
-    corpus_counts = group.total(corpus_counts)
+    if old or group.size > 1:
+        rows = corpus.rows_in(dict(zip(words, range(len(words)), strict=True)))
+    else:
+        rows = np.full(n_distinct, -1, np.int32)
+        rows[kept] = np.arange(len(kept))
+    corpus_counts = group.total(counts_by_row(corpus, rows, len(words)))
     counts = corpus_counts.copy()
     if isinstance(init, Model):
         counts[: len(init.counts)] += init.counts

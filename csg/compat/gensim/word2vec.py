@@ -14,12 +14,13 @@ from csg.compat.gensim.keyed_vectors import KeyedVectors
 from csg.compat.gensim.sentences import fastest_source
 from csg.compat.gensim.unsupported import refuse
 from csg.corpus import Corpus
+from csg.corpus.corpus import Report
 from csg.files import open_tensors, save_tensors
 from csg.model import Epoch, Model
 from csg.options import Options
 from csg.training.group import Group
 from csg.training.loop import run
-from csg.training.start import Start, choose_vocabulary, count_words
+from csg.training.start import Start, Vocabulary, choose_vocabulary, counts_by_row
 
 _SETTINGS = (
     "vector_size", "alpha", "window", "min_count", "sample", "seed", "workers", "min_alpha", "sg", "hs", "negative",
@@ -177,11 +178,13 @@ class Word2Vec:
         self.alpha, self.min_alpha, self.epochs = start_alpha or self.alpha, end_alpha or self.min_alpha, epochs
         self.compute_loss = compute_loss
         options, model, corpus = self._options(), self.native, self._read(corpus_iterable, corpus_file)
-        vocabulary = count_words(corpus, model.words, None, Group(), corpus.n_tokens, len(corpus.counts))
+        rows = corpus.rows_in(model.vectors.index)
+        seen = counts_by_row(corpus, rows, len(model.words))
+        report = Report(corpus.n_tokens, int(seen.sum()), len(corpus.counts), int(np.count_nonzero(seen)))
         # build_vocab has counted these words already, and gensim subsamples by those counts.
-        start = Start(corpus, replace(vocabulary, counts=model.counts, corpus_counts=model.counts), options, model, [])
+        start = Start(corpus, Vocabulary(model.words, rows, model.counts, model.counts, report), options, model, [])
         self._fit(start, callbacks or ())
-        kept = vocabulary.corpus_counts @ (start.text.kept_counts / np.maximum(model.counts, 1))
+        kept = seen @ (start.text.kept_counts / np.maximum(model.counts, 1))
         return math.ceil(kept) * epochs, corpus.n_tokens * epochs
 
     def _fit(self, start: Start, callbacks: Sequence[CallbackAny2Vec]) -> None:
