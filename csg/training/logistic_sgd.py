@@ -13,7 +13,7 @@ from csg._types import Array, Floats
 from csg.objectives.logistic import Logistic
 from csg.objectives.weights import aligned_rows, bit_set
 from csg.training.group import Group
-from csg.training.solver import LEAST_MERGES, Chunks, Solver, cbow_damping
+from csg.training.solver import Chunks, Solver, cbow_damping, least_merges
 from csg.training.start import Start
 
 ROUND_TOKENS = 400_000  # between merges, over all replicas
@@ -39,8 +39,9 @@ class LogisticSGD(Solver):
         self.n_units = self._chunks.count
 
         # A short run has too few chunks both to share out widely and to merge often.
-        most_chunks = self.n_units * self.epochs // LEAST_MERGES
-        self._workers = max(1, min(most_chunks, self.n_units, *group.gather(start.threads)))
+        threads = min(group.gather(start.threads))
+        most_chunks = self.n_units * self.epochs // least_merges(threads * group.size)
+        self._workers = max(1, min(most_chunks, self.n_units, threads))
         n_replicas = self._workers * group.size
         tokens = min(max(ROUND_TOKENS / n_replicas, LEAST_TOKENS), ROUND_COST / logistic.token_cost)
         if n_replicas > 1:

@@ -6,7 +6,7 @@ from csg import _kernels
 from csg.objectives.softmax import CHUNK_SIZE, batches_from_text, centres_per_round
 from csg.objectives.weights import require_memory
 from csg.training.group import Group
-from csg.training.solver import LEAST_MERGES, Chunks, Solver, cbow_damping
+from csg.training.solver import Chunks, Solver, cbow_damping, least_merges
 from csg.training.start import Start
 
 STEADY_PULL = 0.6  # training diverges from about 1.7
@@ -33,7 +33,7 @@ class SoftmaxSGD(Solver):
         self._batch_size = options.batch_size or int(np.clip(STEADY_PULL / pull, 1, 1024))
         self.units_per_round = -(-centres_per_round(text.n_words, options, self._batch_size) // CHUNK_SIZE)
         if group.size > 1:
-            self.units_per_round = min(self.units_per_round, 1 + self.n_units * self.epochs // LEAST_MERGES)
+            self.units_per_round = min(self.units_per_round, 1 + self.n_units * self.epochs // least_merges(group.size))
         with group.together():
             check_batch_memory(text.n_words, self._batch_size)
             self._kernel = _kernels.simd.softmax.Softmax(

@@ -11,7 +11,10 @@ from csg._types import Array, Floats
 from csg.objectives.text import Text, stream_seed
 from csg.options import Options
 
-LEAST_MERGES = 200  # in a run that has replicas
+
+def least_merges(n_replicas: int) -> int:
+    """The rounds that a run needs for its replicas not to drift apart."""
+    return min(200, 25 * n_replicas)
 
 
 def cbow_damping(text: Text, options: Options, context: float) -> float:
