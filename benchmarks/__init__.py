@@ -1,0 +1,1 @@
+"""csg beside its peers. Run `python -m benchmarks --help` from the top of the repository."""

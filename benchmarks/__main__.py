@@ -1,0 +1,62 @@
+"""Time csg beside its peers on any corpus, and write the figures as JSON."""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks import applications, corpora, report, softmax, training, vectors
+from benchmarks.harness import ROOT, Run
+
+SUITES = {
+    suite.__name__: suite
+    for suite in (
+        *(training.peers, training.architectures, training.threads, training.replicas, training.wide),
+        *(softmax.sgd, softmax.counts, softmax.catch_up, softmax.elsewhere),
+        *(corpora.reading, corpora.large, applications.chinese, applications.graph, vectors.vectors),
+    )
+}
+
+
+def main() -> None:
+    listing = "\n".join(f"  {name:14} {suite.__doc__}" for name, suite in SUITES.items())
+    parser = argparse.ArgumentParser(
+        "python -m benchmarks",
+        description=__doc__,
+        epilog=f"suites:\n{listing}",
+        formatter_class=argparse.RawTextHelpFormatter,
+    )
+    parser.add_argument("corpus", nargs="?", type=Path, help="a UTF-8 text file; without one, only rebuilds the docs")
+    parser.add_argument("--suites", nargs="+", choices=SUITES, default=["peers"], metavar="SUITE")
+    parser.add_argument("--threads", type=int, help="by default, every core")
+    parser.add_argument("--repeats", type=int, default=3, help="runs of each contender, each with its own seed")
+    parser.add_argument("--peer-repeats", type=int, help="fewer runs for the contenders that are not csg")
+    parser.add_argument(
+        "--only", nargs="+", default=[], metavar="TEXT", help="run only contenders whose names hold this"
+    )
+    parser.add_argument("--analogies", type=Path, help="a file such as questions-words.txt")
+    parser.add_argument("--pairs", nargs="+", type=Path, default=[], help="files of rated word pairs")
+    parser.add_argument("--labels", type=Path, help="for the graph suite, whose corpus is an edge list: nodes' classes")
+    parser.add_argument(
+        "--tool", action="append", default=[], metavar="NAME=COMMAND", help="an executable with the C tool's flags"
+    )
+    parser.add_argument("--output", type=Path, default=ROOT / "build" / "results", help="the folder for the JSON")
+    arguments = parser.parse_args()
+    if arguments.corpus is None:
+        report.update_docs()
+        return
+    if not arguments.corpus.is_file():
+        parser.error(f"there is no file {arguments.corpus}")
+    verify = [sys.executable, "-m", "pytest", "-q", "-k", "worked_example or ten_thousand or several_chunks"]
+    if subprocess.run([*verify, "tests/kernels", "tests/training"], cwd=ROOT).returncode:
+        raise SystemExit("the kernels do not match the reference, so nothing was timed")
+    for name in arguments.suites:
+        with tempfile.TemporaryDirectory() as scratch:
+            run = Run(arguments, Path(scratch))
+            SUITES[name](run)
+            print(report.table(run.write(name)))
+
+
+if __name__ == "__main__":
+    main()

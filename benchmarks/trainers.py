@@ -1,0 +1,108 @@
+"""Each trainer, from a file to vectors, with its options given under csg's names. Imports are not timed."""
+
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import csg
+from benchmarks.harness import Figures, timed
+
+RATE = 0.025
+
+
+def python(path: Path, **options: Any) -> Figures:
+    seconds, model = timed(lambda: csg.train(path, progress=False, **options))
+    return {"seconds": seconds, "vectors": model.vectors}
+
+
+def _process(arguments: list[Any], output: str) -> Figures:
+    """Time a whole process that writes `output` in its working folder."""
+    with tempfile.TemporaryDirectory() as folder:
+        process = subprocess.Popen(list(map(str, arguments)), cwd=folder, stdout=subprocess.DEVNULL)
+        seconds, (_, status, usage) = timed(lambda: os.wait4(process.pid, 0))
+        if status:
+            raise RuntimeError(f"{arguments[0]} failed")
+        peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
+        return {
+            "seconds": seconds,
+            "peak MB": peak,
+            "vectors": csg.Vectors.load(Path(folder, output), errors="replace"),
+        }
+
+
+def command(path: Path, **options: Any) -> Figures:
+    flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
+    return _process([sys.executable, "-m", "csg", "train", path, "-o", "model", *flags], "model")
+
+
+def c_tool(executable: str, path: Path, seed: int, threads: int) -> Figures:
+    """These tools take no seed."""
+    flags = f"-size 100 -window 5 -negative 5 -sample 1e-3 -min-count 5 -alpha {RATE} -iter 5 -cbow 0 -hs 0 -binary 1"
+    program, *more = shlex.split(executable)
+    arguments = [Path(program).resolve(), *more, "-train", path, "-output", "out", "-threads", threads, *flags.split()]
+    return _process(arguments, "out")
+
+
+def gensim_arguments(
+    threads: int, objective: str = "negative", architecture: str = "skipgram", dim: int = 100, **same: Any
+) -> dict[str, Any]:
+    hierarchical = {"hs": 1, "negative": 0} if objective == "hierarchical" else {}
+    return {"workers": threads, "sg": int(architecture == "skipgram"), "vector_size": dim, **same, **hierarchical}
+
+
+def word2vec_class(library: str) -> Any:
+    if library == "gensim":
+        from gensim.models import Word2Vec
+    else:
+        from csg.compat.gensim import Word2Vec
+    return Word2Vec
+
+
+def token_lists(path: Path) -> list[list[str]]:
+    with open(path, encoding="utf-8") as lines:
+        return [line.split() for line in lines]
+
+
+def word2vec(library: str, path: Path, lists: bool = False, **options: Any) -> Figures:
+    """gensim's Word2Vec, or csg's gensim layer."""
+    source = {"sentences": token_lists(path)} if lists else {"corpus_file": str(path)}
+    importing, trainer = timed(lambda: word2vec_class(library))
+    seconds, model = timed(lambda: trainer(**source, **gensim_arguments(**options)))
+    vectors = csg.Vectors(model.wv.index_to_key, model.wv.vectors)
+    return {"seconds": seconds, "import seconds": importing, "vectors": vectors}
+
+
+def fasttext(path: Path, seed: int, threads: int, epochs: int) -> Figures:
+    """Without subwords. It takes no seed, and draws noise by count ** 0.5."""
+    import fasttext
+
+    settings = {
+        "dim": 100,
+        "ws": 5,
+        "neg": 5,
+        "t": 1e-3,
+        "minCount": 5,
+        "lr": RATE,
+        "epoch": epochs,
+        "maxn": 0,
+        "verbose": 0,
+    }
+    seconds, model = timed(lambda: fasttext.train_unsupervised(str(path), "skipgram", thread=threads, **settings))
+    return {
+        "seconds": seconds,
+        "vectors": csg.Vectors(model.words, [model.get_word_vector(word) for word in model.words]),
+    }
+
+
+def ranks(path: Path, n_ranks: int, seed: int) -> Figures:
+    """One thread for each MPI rank, timed inside the job."""
+    launcher = Path(sys.executable).with_name("mpiexec")
+    with tempfile.TemporaryDirectory() as folder:
+        job = [launcher if launcher.exists() else "mpiexec", "-n", n_ranks, sys.executable, "-m", "benchmarks.rank"]
+        output = subprocess.check_output(list(map(str, [*job, path, seed, Path(folder, "model")])))
+        seconds, sent = map(float, output.split())
+        return {"seconds": seconds, "bytes per token": sent, "vectors": csg.Vectors.load(Path(folder, "model"))}

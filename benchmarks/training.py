@@ -1,0 +1,108 @@
+"""Suites for negative sampling and hierarchical softmax."""
+
+import hashlib
+import subprocess
+import sys
+from functools import partial
+from pathlib import Path
+
+import csg
+from benchmarks import trainers
+from benchmarks.corpora import zipf_text
+from benchmarks.harness import Figures, Run, timed
+from csg import _kernels
+
+
+def peers(run: Run) -> None:
+    """Default Skip-Gram beside gensim, fastText and each --tool."""
+    job = {"path": run.corpus, "threads": run.threads}
+    contenders = {"csg": partial(trainers.python, **job), "gensim": partial(trainers.word2vec, "gensim", **job)}
+    slower = {f"csg, {isa}": {"CSG_ISA": isa} for isa in _kernels.machine.instruction_sets() if isa != _kernels.ISA}
+    contenders |= dict.fromkeys(slower, contenders["csg"])
+    contenders["csg, command"] = partial(trainers.command, **job)
+    contenders |= {f"csg, {n} epochs": partial(trainers.python, epochs=n, **job) for n in (2, 15)}
+    extras = contenders.keys() - {"csg"}
+    contenders["fastText, 1 epoch"] = partial(trainers.fasttext, **job, epochs=1)
+    for name, executable in (tool.split("=", 1) for tool in run.arguments.tool):
+        contenders[name] = partial(trainers.c_tool, executable, **job)
+    run.compare("", contenders, "gensim", environments=slower, extras=extras)
+
+
+def architectures(run: Run) -> None:
+    """CBOW, hierarchical softmax, and lists through the gensim layer."""
+    job = {"path": run.corpus, "threads": run.threads}
+    for case, mode in {"CBOW": {"architecture": "cbow"}, "hierarchical": {"objective": "hierarchical"}}.items():
+        ours = partial(trainers.python, **job, **mode)
+        contenders = {"csg": ours, "gensim": partial(trainers.word2vec, "gensim", **job, **mode)}
+        contenders["csg, 32 threads"] = partial(ours, threads=32)
+        if case == "CBOW":
+            contenders["csg, gensim's rate"] = partial(ours, learning_rate=trainers.RATE)
+            contenders["csg, gensim's rate, 32 threads"] = partial(ours, learning_rate=trainers.RATE, threads=32)
+        run.compare(case, contenders, "gensim", extras=[name for name in contenders if "32" in name])
+    job["path"] = run.head(4 * 10**6)
+    from_lists = {name: partial(trainers.word2vec, name, lists=True, **job) for name in ("csg", "gensim")}
+    run.compare("lists, 4M tokens", from_lists, "gensim")
+
+
+def threads(run: Run) -> None:
+    """Speed on one and two threads, and quality on many."""
+    ours = partial(trainers.python, run.corpus)
+    short = {"csg, 1 thread": partial(ours, threads=1, epochs=1), "csg, 2 threads": partial(ours, threads=2, epochs=1)}
+    run.compare("1 epoch", short, "csg, 1 thread", repeats=10, scored=False)
+    run.compare("5 epochs", {f"csg, {n} threads": partial(ours, threads=n) for n in (8, 32, 64)})
+
+
+def _distinct_hashes(path: Path, seed: int) -> Figures:
+    def digest() -> bytes:
+        return hashlib.sha256(csg.train(corpus, threads=8, deterministic=True, seed=seed).input_vectors.data).digest()
+
+    corpus = csg.Corpus(path)
+    with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as load:
+        try:
+            seconds, digests = timed(lambda: {digest() for _ in range(10)})
+        finally:
+            load.kill()
+    return {"seconds": seconds, "hashes": len(digests)}
+
+
+def replicas(run: Run) -> None:
+    """Deterministic threads and MPI ranks."""
+    ours = partial(trainers.python, run.corpus)
+    contenders = {f"csg, {n} deterministic threads": partial(ours, threads=n, deterministic=True) for n in (2, 8, 32)}
+    run.compare("threads", {"csg, 2 threads": partial(ours, threads=2), **contenders}, "csg, 2 threads")
+    run.compare(
+        "MPI", {f"csg, ranks: {n}": partial(trainers.ranks, run.corpus, n) for n in (1, 2, 8, 32)}, "csg, ranks: 1"
+    )
+    run.compare(
+        "10 runs under load", {"csg, 8 deterministic threads": partial(_distinct_hashes, run.head(10**6))}, repeats=1
+    )
+
+
+def wide(run: Run) -> None:
+    """One change from the defaults at a time, on a million tokens, through each interface."""
+    n_tokens, text = 10**6, run.head(10**6)
+    cases = {
+        "defaults": (text, {}),
+        "CBOW": (text, {"architecture": "cbow"}),
+        "hierarchical": (text, {"objective": "hierarchical"}),
+        "hierarchical CBOW": (text, {"objective": "hierarchical", "architecture": "cbow"}),
+        **{f"dim {dim}": (text, {"dim": dim}) for dim in (32, 128, 300)},
+        **{f"window {window}": (text, {"window": window}) for window in (2, 10)},
+        "15 negatives": (text, {"negative": 15}),
+        "200 words": (zipf_text(run.scratch, n_tokens, 200), {"min_count": 1}),
+        "70,000 words": (zipf_text(run.scratch, n_tokens, 70_000), {"min_count": 1}),
+        "a million words (2M tokens)": (zipf_text(run.scratch, 2 * n_tokens, 10**6), {"min_count": 1}),
+        **{f"sentences of {n:,}": (zipf_text(run.scratch, n_tokens, 20_000, n), {}) for n in (5, 1000)},
+        "1,000 tokens": (run.head(1000), {}),
+    }
+    for case, (path, options) in cases.items():
+        job = {"path": path, "threads": run.threads, **options}
+        contenders = {
+            "gensim": partial(trainers.word2vec, "gensim", **job),
+            "csg": partial(trainers.python, **job),
+            "csg, gensim layer": partial(trainers.word2vec, "csg", **job),
+            "csg, command": partial(trainers.command, **job),
+        }
+        rows = run.compare(case, contenders, "gensim", scored=False)
+        if {"gensim", "csg, command"} <= rows.keys():  # the command is a whole process, so gensim's import counts too
+            rows["csg, command"]["speed-up"] += rows["gensim"]["import seconds"] / rows["csg, command"]["seconds"]
