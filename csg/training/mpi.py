@@ -1,7 +1,7 @@
 """Training over MPI. Each rank holds the whole model, and trains it on its share of the corpus."""
 
+import os
 import pickle
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
@@ -19,10 +19,10 @@ from csg.training.group import Group
 
 T = TypeVar("T")
 
-HOT_ROWS = 4096  # merged after every round
+HOT_ROWS = 2048  # for each rank up to eight, merged after every round: more replicas drift apart sooner
 TIER_GROWTH = 4  # each later tier has this many times the rows, and is merged this many times less often
 LONGEST_PERIOD = 16
-MESSAGE_FLOATS = 2**23
+MESSAGE_FLOATS = 2**18  # for each rank: small enough to stay in cache
 
 
 class Ranks(Group):
@@ -61,7 +61,7 @@ class Ranks(Group):
         return shared
 
     def broadcast_rows(self, rows: Floats) -> None:
-        for piece in np.array_split(rows, rows.size // MESSAGE_FLOATS + 1):
+        for piece in np.array_split(rows, rows.size // (MESSAGE_FLOATS * self.size) + 1):
             _wait(self._comm.Ibcast(piece))
 
     def total(self, values: Array) -> Array:
@@ -83,7 +83,7 @@ class Ranks(Group):
 
     def without_copies(self, corpus: Corpus) -> Corpus:
         # Equal shares of one file are not copies.
-        same = len(set(self.gather((corpus.fingerprint, corpus.share)))) == 1
+        same = len(set(self.gather(corpus.fingerprint if corpus.share == (0, 1) else corpus.share))) == 1
         return corpus.part(self.rank, self.size) if same else corpus
 
     def start_merging(self, rows: Floats, heat: Array) -> None:
@@ -92,14 +92,14 @@ class Ranks(Group):
             self._rows, self._agreed = rows, rows.copy()
         self._tiers: list[tuple[int, Array]] = []
         order = np.argsort(-heat, kind="stable").astype(np.int32)
-        first, period = 0, 1
+        first, period, slack = 0, 1, 2 if self.size == 2 else 1  # two replicas drift apart slowly
         while first < len(order):
-            stop = HOT_ROWS * period if period < LONGEST_PERIOD else len(order)
+            stop = HOT_ROWS * min(self.size, 8) * period if period < LONGEST_PERIOD else len(order)
             # Rows that are all equally hot, as the softmax's outputs are, stay in one tier.
             stop = max(stop, int(np.count_nonzero(np.isinf(heat))))
             tier = np.sort(order[first:stop])
-            for piece in np.array_split(tier, len(tier) * rows.shape[1] // MESSAGE_FLOATS + 1):
-                self._tiers.append((period, piece[np.argsort(piece % self.size, kind="stable")]))
+            for piece in np.array_split(tier, len(tier) * rows.shape[1] // (MESSAGE_FLOATS * self.size) + 1):
+                self._tiers.append((period * slack, piece[np.argsort(piece % self.size, kind="stable")]))
             first, period = stop, period * TIER_GROWTH
 
     def merge(self, round_number: int | None) -> bool:
@@ -137,10 +137,8 @@ class Ranks(Group):
 
 def _wait(request: MPI.Request) -> None:
     """MPI's own wait spins, which starves other ranks and threads that share the core."""
-    patience = time.perf_counter() + 2e-4
     while not request.Test():
-        if time.perf_counter() > patience:
-            time.sleep(1e-5)
+        os.sched_yield()
 
 
 def _portable(error: BaseException) -> BaseException:
