@@ -14,7 +14,7 @@ import csg
 from csg import _kernels
 from csg._types import Word
 from csg.corpus import Reading
-from csg.files import check_writable, open_tensors
+from csg.files import check_writable, content_suffix, is_compressed, open_tensors
 from csg.settings import field_names
 from csg.training.api import group_of
 from csg.vectors import evaluation, formats
@@ -143,8 +143,21 @@ def _keys(vectors: csg.Vectors, texts: Sequence[str]) -> list[Word]:
 
 def _check_output(output: str, inputs: Sequence[str]) -> None:
     check_writable(output)
-    if any(Path(output).resolve() == Path(path).resolve() for path in inputs):
-        raise ValueError(f"{output} is also an input, and would be lost; name another output")
+    for path in inputs:
+        if Path(output).resolve().is_relative_to(Path(path).resolve()):
+            raise ValueError(f"{output} is also an input, or inside one ({path}); name another output")
+
+
+def _check_training_outputs(arguments: Arguments) -> None:
+    """A model may replace the model that it goes on from, and no other input."""
+    inputs = [*arguments.corpus, *([arguments.init] if arguments.init and _kind(arguments.init) != "model" else [])]
+    _check_output(arguments.output, inputs)
+    if arguments.checkpoint:
+        _check_output(arguments.checkpoint, [*arguments.corpus, arguments.output])
+    if is_compressed(arguments.output) or formats.BY_SUFFIX.get(content_suffix(arguments.output), "native") != "native":
+        raise ValueError(
+            f"{arguments.output}: a model is a .safetensors file; `csg export` turns it into other formats"
+        )
 
 
 def train(arguments: Arguments) -> None:
@@ -161,7 +174,7 @@ def train(arguments: Arguments) -> None:
     began = time.perf_counter()
     with group.together():
         if group.leads:
-            _check_output(arguments.output, arguments.corpus)
+            _check_training_outputs(arguments)
         init = None if arguments.init is None else _open(arguments.init)
         corpus = arguments.corpus[0] if len(arguments.corpus) == 1 else list(map(Path, arguments.corpus))
         if isinstance(corpus, str) and _kind(corpus):

@@ -35,6 +35,8 @@ class Reader:
         self._spacing = SpacingCheck()
 
     def read(self, source: Any, share: tuple[int, int]) -> Iterator[Array]:
+        if isinstance(source, io.IOBase):
+            self._check_suffix(Path(str(getattr(source, "name", ""))))
         if (paths := named_paths(source)) is not None:
             yield from self._files(paths, share)
         elif isinstance(source, str):
@@ -55,10 +57,13 @@ class Reader:
     def _files(self, paths: list[Path], share: tuple[int, int] = (0, 1)) -> Iterator[Array]:
         files = list_files(paths)
         for path in files:
-            if content_suffix(path) == ".csv" and self._reading.tokenizer == "whitespace" and not self._tokenize:
-                raise ValueError(f'{path}: say what divides the items of a .csv file, with separator="," (--separator)')
+            self._check_suffix(path)
         for piece in share_of(files, self._reading.encoding, *share):
             yield from self._piece(piece)
+
+    def _check_suffix(self, path: Path) -> None:
+        if content_suffix(path) == ".csv" and self._reading.tokenizer == "whitespace" and not self._tokenize:
+            raise ValueError(f'{path}: say what divides the items of a .csv file, with separator="," (--separator)')
 
     def _piece(self, piece: Piece) -> Iterator[Array]:
         with open_bytes(piece.path) as stream:

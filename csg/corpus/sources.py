@@ -30,18 +30,18 @@ class Piece:
 def named_paths(source: Any) -> list[Path] | None:
     """The paths that `source` names, or None if it is something else.
 
-    A list of str is lines of text, unless each is the name of a file, as `glob.glob` gives.
+    A list of str is lines of text, unless all look like paths and the first is one, as from `glob.glob`.
     """
     if isinstance(source, str | os.PathLike):
         return None if source == "-" else [Path(source)]
-    if isinstance(source, list | tuple) and source and all(map(_is_path, source)):
-        return [Path(item) for item in source]
+    if isinstance(source, list | tuple) and source and all(map(_looks_like_path, source)):
+        return list(map(Path, source)) if not isinstance(source[0], str) or os.path.exists(source[0]) else None
     return None
 
 
-def _is_path(item: Any) -> bool:
+def _looks_like_path(item: Any) -> bool:
     if isinstance(item, str):
-        return ("." in item or os.sep in item) and os.path.isfile(item)
+        return ("." in item or os.sep in item) and any(map(str.isalnum, item))
     return isinstance(item, os.PathLike)
 
 

@@ -56,10 +56,12 @@ class Reading:
         return self.tokenizer if callable(self.tokenizer) else None
 
     def _split_items(self, line: str) -> list[str]:
-        if '"' in line and self.separator and len(self.separator) == 1:
-            items = next(csv.reader([line.strip()], delimiter=self.separator, skipinitialspace=True, strict=True))
+        assert self.separator
+        separator = self.separator.lower() if self.lowercase else self.separator
+        if '"' in line and len(separator) == 1:
+            items = next(csv.reader([line.strip()], delimiter=separator, skipinitialspace=True, strict=True))
         else:
-            items = line.split(self.separator)
+            items = line.split(separator)
         return [" ".join(words) for words in map(str.split, items) if words]
 
     def normalize(self, text: str) -> str:

@@ -11,10 +11,13 @@ _CERTAIN = 2**31
 
 
 def keep_chances(counts: Array, sample: float) -> Array:
-    """min(1, sqrt(T / c) + T / c) for each count c, with T = sample * tokens."""
+    """min(1, sqrt(T / c) + T / c) for each count c, with T = sample * tokens, but at least 1.
+
+    Below that, even a word seen once would be dropped, and a tiny corpus would lose all its pairs.
+    """
     if not sample or not counts.any():
         return np.ones(len(counts))
-    ratios = sample * counts.sum() / np.maximum(counts, 1)
+    ratios = max(1, sample * counts.sum()) / np.maximum(counts, 1)
     return np.asarray(np.minimum(1, np.sqrt(ratios) + ratios))
 
 

@@ -95,6 +95,8 @@ def _choose_options(given: dict[str, Any], init: Model | Vectors | None) -> Opti
     if not isinstance(init, Model | Vectors):
         raise TypeError(f"init must be a Model or Vectors, not {type(init).__name__}; open a file with csg.load")
     inherited = {name: getattr(init.options, name) for name in _INHERITED} if isinstance(init, Model) else {}
+    if isinstance(init, Model) and not given.keys() & {"objective", "architecture"}:
+        inherited["solver"] = init.options.solver
     dim = (init.vectors if isinstance(init, Model) else init).dim
     options = Options(**{**inherited, "dim": dim, **given})
     if options.dim != dim:

@@ -35,7 +35,7 @@ def run(
     """Train from `start` to the end of the schedule, or until a callback says to stop."""
     if not any(group.gather(start.text.has_pairs())):
         raise ValueError(
-            f"no sentence holds two words to learn from: {start.vocabulary.report}; put a whole sentence on each "
+            f"no sentence holds two words of the vocabulary: {start.vocabulary.report}; put a whole sentence on each "
             'line or in each list, lower min_count, or set separator or tokenizer="chinese" to suit the text'
         )
     solver: Solver

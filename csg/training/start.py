@@ -101,6 +101,10 @@ class Start:
         self.frozen = bit_set(np.array(frozen), n_words) if frozen else None
         self.tree_counts = np.maximum(vocabulary.counts, 1) if options.uses("hierarchical") else None
         self.is_fresh = init is None
+        # Frozen words keep the vectors that they came with, so the others must be of the same kind.
+        was_blended = isinstance(init, Model) and not np.may_share_memory(init.vectors.matrix, init.input_vectors)
+        self._blended = options.from_counts and (was_blended or not frozen)
+        self._pinned = (frozen, _vectors_of(init).matrix[frozen]) if init is not None and self._blended else None
         self.weights = Weights(n_words, options)
         inputs = self.weights.matrices[0]
         n_old = 0 if init is None else len(_vectors_of(init))
@@ -125,8 +129,9 @@ class Start:
     def model(self, history: list[Epoch], final: bool = False) -> Model:
         """The model so far, as a copy; or if `final`, in the weights' own memory."""
         matrices = self.weights.finish() if final else [matrix.copy() for matrix in self.weights.matrices]
-        blended = self.options.from_counts and self.frozen is None
-        vectors = blend(matrices[0], matrices[1], self.vocabulary.counts) if blended else matrices[0]
+        vectors = blend(matrices[0], matrices[1], self.vocabulary.counts) if self._blended else matrices[0]
+        if self._pinned:
+            vectors[self._pinned[0]] = self._pinned[1]
         return Model(
             Vectors(self.vocabulary.words, vectors),
             tuple(matrices),
@@ -143,7 +148,7 @@ def _check_vocabulary(vocabulary: Vocabulary, options: Options) -> None:
     report, n_words = vocabulary.report, len(vocabulary.words)
     if not report.tokens_read:
         raise ValueError("the corpus is empty: 0 tokens read")
-    if n_words < 2 or not report.tokens_kept:
+    if n_words < 2:
         raise ValueError(
             f"too few words to train on with min_count={options.min_count}: {report}; lower min_count, or add text"
         )

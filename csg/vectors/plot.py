@@ -8,6 +8,7 @@ import numpy as np
 
 from csg._types import Array, PathLike, Word
 from csg.files import replacing
+from csg.settings import checked
 from csg.vectors.vectors import Vectors, unit
 
 if TYPE_CHECKING:
@@ -78,7 +79,10 @@ def _canvas(width: float, height: float) -> tuple["Figure", "Axes"]:
 def _finish(figure: "Figure", path: PathLike | None) -> "Figure":
     if path is not None:
         with replacing(path) as scratch:
-            figure.savefig(scratch, format=scratch.suffix[1:] or "png", bbox_inches="tight")
+            kind = checked(
+                "the picture's suffix", scratch.suffix[1:].lower(), str, choices=("png", "svg", "pdf", "jpg")
+            )
+            figure.savefig(scratch, format=kind, bbox_inches="tight")
     return figure
 
 

@@ -188,8 +188,8 @@ class Vectors:
     def search(self, queries: Array, topn: int, restrict_vocab: int | None = None) -> tuple[Array, Floats]:
         """For each row of `queries`, the nearest rows of `matrix` and their cosines: two (queries, topn) arrays."""
         limit = self._limit(restrict_vocab)
-        if not np.isfinite(queries).all():
-            raise ValueError("the queries hold NaN or infinity")
+        if np.shape(queries)[1:] != (self.dim,) or not np.isfinite(queries).all():
+            raise ValueError(f"queries must be a finite (n, {self.dim}) array, not one of shape {np.shape(queries)}")
         return _kernels.simd.search.nearest(
             self.matrix[:limit], self.inverse_lengths[:limit], unit(queries), min(topn, limit), _kernels.count_threads()
         )

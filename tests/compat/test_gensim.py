@@ -1,4 +1,5 @@
 import inspect
+import pickle
 import subprocess
 import sys
 
@@ -109,3 +110,33 @@ def test_keyed_vectors_change_and_travel(tmp_path):
         KeyedVectors.load_word2vec_format(tmp_path / "binary", binary=True),
     ):
         assert (loaded.index_to_key, loaded.vectors.tolist()) == (["a", "b", "c"], [[0, 3], [0, 1], [2, 0]])
+
+
+def test_the_tiny_examples_of_gensims_tutorials():
+    model = Word2Vec([["cat", "say", "meow"], ["dog", "say", "woof"]], min_count=1)
+    assert model.train([["cat", "dog"]], total_examples=1, epochs=1) == (2, 2)
+    with pytest.warns(UserWarning, match="unchanged"):
+        assert model.train([["hello", "world"]], total_examples=1, epochs=1) == (0, 2)
+    model.min_count = 2
+    model.build_vocab([["hello", "world"]], update=True)
+    assert len(model.wv) == 5
+
+
+def test_locked_vectors_stay(sentences):
+    model = Word2Vec(sentences, vector_size=4, epochs=1)
+    before, model.wv.vectors_lockf = model.wv.vectors.copy(), np.arange(160) % 2
+    model.train(sentences, epochs=1)
+    assert (model.wv.vectors != before).any(axis=1).tolist() == [False, True] * 80
+
+
+def test_edits_in_place_are_seen_and_saved(tmp_path):
+    vectors = KeyedVectors(2)
+    vectors.add_vectors(["a", "b"], [[1, 0], [0, 1]])
+    vectors.most_similar("a")
+    vectors = pickle.loads(pickle.dumps(vectors))
+    vectors.vectors[0] = 7
+    assert vectors.most_similar(np.array([0, 5]), topn=1) == [("b", 1)]
+    vectors.index_to_key[1], vectors.key_to_index["B"] = "B", vectors.key_to_index.pop("b")
+    vectors.add_vector("B", [9, 9])
+    vectors.save(tmp_path / "v")
+    assert KeyedVectors.load(tmp_path / "v")[["a", "B"]].tolist() == [[7, 7], [0, 1]]

@@ -133,3 +133,9 @@ def test_one_long_line_is_shared_too(tmp_path, monkeypatch):
     (path := tmp_path / "text8").write_text(" ".join(map(str, range(1000))))
     shares = [read(path, share=(part, 3))[0] for part in range(3)]
     assert [word for share in shares for word in share] == read(path)[0]
+
+
+def test_a_missing_file_among_named_ones_is_named(text_file):
+    with pytest.raises(FileNotFoundError, match=r"missing\.txt"):
+        read([str(text_file), "missing.txt"])
+    assert read(["Go home.", "Stay."]) == [["Go", "home."], ["Stay."]]

@@ -68,6 +68,9 @@ def test_baskets(tmp_path):
     assert read(path, separator=";") == [["whole milk", "nuts; salted"], ['12" pizza', "whole milk"]]
     with pytest.raises(ValueError, match="separator="):
         read(path)
+    with open(path) as stream, pytest.raises(ValueError, match="separator="):
+        read(stream)
+    assert read(["A AND b"], separator=" AND ", lowercase=True) == [["a", "b"]]
     path.write_text('a,b\n"c,d\n')
     with pytest.raises(ValueError, match=r"line 2: .*close each quote"):
         read(path, separator=",")

@@ -20,7 +20,7 @@ def test_new_text_grows_the_model(sentences, mode):
     assert new.counts.sum() == 72_000 + 36_000
     unchanged = {word for word, a, b in zip(old.words, kept, new.input_vectors, strict=False) if np.array_equal(a, b)}
     assert unchanged == {"a1", "b2"} | {word for word in old.words if word[0] not in "ab"}
-    assert np.array_equal(new.vectors["a1"], kept[old.words.index("a1")])
+    assert np.array_equal(new.vectors["a1"], old.vectors["a1"])
     assert np.array_equal(old.input_vectors, kept)
     assert topic_purity(new.vectors) > 0.9
 

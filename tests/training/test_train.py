@@ -114,8 +114,8 @@ def test_bad_options_fail_before_reading(options, message):
         ([], {}, "empty"),
         (["a b c"], {}, "min_count=5: 3 tokens read"),
         (["a", "b"] * 9, {}, "no sentence holds two words.*18 tokens"),
-        (["a b"], {"min_count": 1, "sample": 1e-12}, "sample=0"),
-        (["a b"], {"min_count": 1, "sample": 1e-12, "objective": "softmax"}, "sample=0"),
+        (["a b"] + ["a", "b"] * 9999, {"sample": 1e-12}, "sample=0"),
+        (["a b"] + ["a", "b"] * 99_999, {"sample": 1e-12, "objective": "softmax"}, "sample=0"),
     ],
 )
 def test_untrained_vectors_are_never_returned(corpus, options, message):

@@ -74,7 +74,7 @@ def test_many_blocks_and_limit(tmp_path, monkeypatch, name):
 
 
 def test_odd_keys(tmp_path):
-    assert load(tmp_path, "a 1 2\n. . . 3 4\nx\xa0y 5 6\nroute 66 7 8".encode()).words == [
+    assert load(tmp_path, "a 1 2\n. . . 3 4\nx\xa0y 5 6\nroute 66 7.0 8.0".encode()).words == [
         "a",
         ". . .",
         "x\xa0y",
@@ -97,6 +97,7 @@ def test_odd_keys(tmp_path):
         (b"1 3\na 1 2\n", "line 2: expected a word and 3 numbers, found 2"),
         (b"1 2\na 1 2 3\n", "line 2: expected a word and 2 numbers, found 3"),
         (b"a 1 2\nb 1 x\n", "line 2"),
+        (b"a 1 2\nb 1 2 3\n", "line 2"),
         (b"a 1 2\nb 1 nan\n", "'b' is not finite"),
         (b"999999999999 60000\na " + bytes(999), "truncated"),
         (b"9 999999999999\n", "width"),

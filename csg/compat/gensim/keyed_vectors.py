@@ -20,6 +20,7 @@ class KeyedVectors:
     def __init__(self, vector_size: int, count: int = 0, dtype: Any = np.float32, mapfile_path: Any = None) -> None:
         refuse(count=count, dtype=np.dtype(dtype) != np.float32, mapfile_path=mapfile_path)
         self.vector_size = vector_size
+        self.vectors_lockf = np.ones(1, np.float32)
         self.adopt(Vectors([], np.zeros((0, vector_size))))
 
     def adopt(self, vectors: Vectors, counts: Array | None = None, copy: bool = True) -> "KeyedVectors":
@@ -28,15 +29,22 @@ class KeyedVectors:
         self.index_to_key, self.key_to_index = list(vectors.words), dict(vectors.index)
         self.vectors = np.array(vectors.matrix) if copy else vectors.matrix
         self._counts = np.zeros(len(vectors), np.int64) if counts is None else np.array(counts)
-        self._native: tuple[Floats, list[Word], Vectors] | None = None
+        self._native: Vectors | None = None
         return self
 
     @property
     def native(self) -> Vectors:
-        """These vectors as a `csg.Vectors`."""
-        if self._native is None or self._native[0] is not self.vectors or self._native[1] is not self.index_to_key:
-            self._native = self.vectors, self.index_to_key, Vectors(self.index_to_key, self.vectors)
-        return self._native[2]
+        """These vectors as a `csg.Vectors`, which shares their memory."""
+        if self._native is None or not self._is_live(self._native):
+            self._native = Vectors(self.index_to_key, self.vectors)
+            self._native.words, self._native.index = self.index_to_key, self.key_to_index
+        return self._native
+
+    def _is_live(self, native: Vectors) -> bool:
+        same_keys = native.words is self.index_to_key and native.index is self.key_to_index
+        return (
+            same_keys and native.matrix.shape == self.vectors.shape and np.may_share_memory(native.matrix, self.vectors)
+        )
 
     def fill_norms(self, force: bool = False) -> None:
         self._native = None if force else self._native
@@ -81,7 +89,7 @@ class KeyedVectors:
         return int(self._counts[self.get_index(key)])
 
     def add_vector(self, key: Word, vector: Any) -> int:
-        self.add_vectors([key], [vector], replace=True)
+        self.add_vectors([key], [vector])
         return self.key_to_index[key]
 
     def add_vectors(self, keys: Any, weights: Any, extras: Any = None, replace: bool = False) -> None:
@@ -101,11 +109,13 @@ class KeyedVectors:
         self._native = None
 
     def _key(self, term: Any) -> Any:
-        if isinstance(term, tuple):
+        if isinstance(term, tuple | list):
             return self._key(term[0]), term[1]
         return term if isinstance(term, np.ndarray) else self.index_to_key[self.get_index(term)]
 
     def _keys(self, terms: Any) -> list[Any]:
+        if isinstance(terms, np.ndarray) and terms.ndim == 1 and terms.dtype.kind in "iu":
+            return [terms]
         return [] if terms is None else [self._key(term) for term in ([terms] if is_one_term(terms) else terms)]
 
     def most_similar(

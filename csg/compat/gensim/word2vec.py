@@ -2,6 +2,7 @@
 
 import math
 import secrets
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -21,6 +22,7 @@ from csg.options import Options
 from csg.training.group import Group
 from csg.training.loop import run
 from csg.training.start import Start, Vocabulary, choose_vocabulary, counts_by_row
+from csg.vectors import Vectors
 
 _SETTINGS = (
     "vector_size", "alpha", "window", "min_count", "sample", "seed", "workers", "min_alpha", "sg", "hs", "negative",
@@ -128,7 +130,7 @@ class Word2Vec:
             raise RuntimeError("there is no vocabulary yet; call build_vocab first")
         if self.wv.index_to_key != self._model.words:
             raise RuntimeError("wv's keys were changed by hand; add words with build_vocab(update=True)")
-        vectors = self.wv.native
+        vectors = Vectors(self.wv.index_to_key, self.wv.vectors)
         return replace(self._model, vectors=vectors, matrices=(vectors.matrix, *self._model.matrices[1:]))
 
     @property
@@ -182,7 +184,13 @@ class Word2Vec:
         seen = counts_by_row(corpus, rows, len(model.words))
         report = Report(corpus.n_tokens, int(seen.sum()), len(corpus.counts), int(np.count_nonzero(seen)))
         # build_vocab has counted these words already, and gensim subsamples by those counts.
-        start = Start(corpus, Vocabulary(model.words, rows, model.counts, model.counts, report), options, model, [])
+        vocabulary = Vocabulary(model.words, rows, model.counts, model.counts, report)
+        locks = np.resize(self.wv.vectors_lockf, len(model.words))
+        refuse(vectors_lockf=not np.isin(locks, (0, 1)).all())
+        start = Start(corpus, vocabulary, options, model, np.flatnonzero(locks == 0).tolist())
+        if self.train_count and not start.text.has_pairs():
+            warnings.warn("no sentence holds two known words, so the model is unchanged", stacklevel=2)
+            return 0, corpus.n_tokens * epochs
         self._fit(start, callbacks or ())
         kept = seen @ (start.text.kept_counts / np.maximum(model.counts, 1))
         return math.ceil(kept) * epochs, corpus.n_tokens * epochs

@@ -176,8 +176,10 @@ def _parse_lines(rows: _Rows, lines: list[bytes], first_number: int) -> None:
         if rows.limit is not None and len(rows.keys) + len(keys) == rows.limit:
             break
         key, *more = fields[0].split()
-        # "route 66" is a word, but not in the first line, where it more likely shows a wrong header.
-        too_many = more and _is_number(more[-1]) and not (more[-1].isdigit() and (keys or rows.keys))
+        # "route 66" is a word before decimals, but not in the first line, where it more likely shows a wrong header.
+        too_many = more and _is_number(more[-1])
+        if too_many and more[-1].isdigit() and b"." in fields[-1] and (keys or rows.keys):
+            too_many = False
         if len(fields) != dim + 1 or too_many:
             raise ValueError(
                 f"{rows.path}, line {number}: expected a word and {dim} numbers, found {len(line.split()) - 1}; "

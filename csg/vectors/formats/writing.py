@@ -12,14 +12,14 @@ from csg.files import content_suffix, is_compressed, open_bytes, replacing
 from csg.settings import checked
 
 FORMATS = ("native", "text", "binary", "glove", "projector")
-_BY_SUFFIX = {".safetensors": "native", ".txt": "text", ".vec": "text", ".bin": "binary", ".tsv": "projector"}
+BY_SUFFIX = {".safetensors": "native", ".txt": "text", ".vec": "text", ".bin": "binary", ".tsv": "projector"}
 _BLOCK_FLOATS = 2**17
 
 
 def choose_format(path: PathLike, format: str | None) -> str:
-    if format is None and content_suffix(path) not in _BY_SUFFIX:
-        raise ValueError(f"{path}: end the name in {', '.join(_BY_SUFFIX)}, or give a format: {', '.join(FORMATS)}")
-    chosen: str = checked("format", format or _BY_SUFFIX[content_suffix(path)], str, choices=FORMATS)
+    if format is None and content_suffix(path) not in BY_SUFFIX:
+        raise ValueError(f"{path}: end the name in {', '.join(BY_SUFFIX)}, or give a format: {', '.join(FORMATS)}")
+    chosen: str = checked("format", format or BY_SUFFIX[content_suffix(path)], str, choices=FORMATS)
     if chosen in ("native", "projector") and is_compressed(path):
         raise ValueError(f"{path}: the {chosen} format cannot be compressed")
     return chosen
