@@ -2,6 +2,7 @@
 
 import argparse
 import dataclasses
+import io
 import json
 import sys
 import time
@@ -26,6 +27,8 @@ Arguments = argparse.Namespace
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # words that the locale cannot spell
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_: print(f"csg: warning: {message}", file=sys.stderr)
