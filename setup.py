@@ -25,7 +25,7 @@ BUILD = Path("build", "-".join(VARIANTS) or "release")
 PLAIN_MODULES = ["cooccurrence", "machine", "records", "sampling", "tokens"]
 SIMD_MODULES = ["logistic", "merge", "peak", "search", "softmax", "spectral"]
 AVX2 = ["-mavx2", "-mfma"]
-AVX512 = [*AVX2, "-Wno-psabi"] if CHECKED else [*AVX2, "-mavx512f", "-mavx512dq"]
+AVX512 = [*AVX2, "-Wno-psabi"] if CHECKED else [*AVX2, "-mavx512f", "-mavx512dq", "-mavx512bw", "-mavx512vl"]
 INSTRUCTION_SETS = {"baseline": ["-DCSG_LANES=4"]}
 if sysconfig.get_platform().endswith("x86_64"):
     INSTRUCTION_SETS |= {"avx2": ["-DCSG_LANES=8", *AVX2], "avx512": ["-DCSG_LANES=16", *AVX512]}

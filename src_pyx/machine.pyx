@@ -3,11 +3,12 @@
 cdef extern from *:
     """
     #if defined(__x86_64__)
-    #define CSG_AVX2 (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+    #define CSG_HAS __builtin_cpu_supports
+    #define CSG_AVX2 (CSG_HAS("avx2") && CSG_HAS("fma"))
     #ifdef CSG_CHECKED /* that build runs its 16-lane kernels on AVX2 */
     #define CSG_AVX512 CSG_AVX2
     #else
-    #define CSG_AVX512 (CSG_AVX2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq"))
+    #define CSG_AVX512 (CSG_AVX2 && CSG_HAS("avx512dq") && CSG_HAS("avx512bw") && CSG_HAS("avx512vl"))
     #endif
     #else
     #define CSG_AVX2 0
