@@ -1,6 +1,7 @@
 """Time csg beside its peers on any corpus, and write the figures as JSON."""
 
 import argparse
+import json
 import subprocess
 import sys
 import tempfile
@@ -9,11 +10,27 @@ from pathlib import Path
 from benchmarks import applications, corpora, report, softmax, training, vectors
 from benchmarks.harness import ROOT, Run
 
+
+def kernels(run: Run) -> None:
+    """Each kernel's share of the multiply-add peak, from pytest-benchmark."""
+    found = run.scratch / "kernels.json"
+    subprocess.run(
+        [sys.executable, "-m", "pytest", "-q", "benchmarks", f"--benchmark-json={found}"], cwd=ROOT, check=True
+    )
+    for test in json.loads(found.read_text())["benchmarks"]:
+        variant = dict(test["params"])
+        row = {"contender": variant.pop("measure"), "% of peak": 100 * test["extra_info"]["share_of_peak"]}
+        run.rows.append(
+            {"case": " ".join([test["name"].split("[")[0].removeprefix("test_"), *variant.values()]), **row}
+        )
+
+
 SUITES = {
     suite.__name__: suite
     for suite in (
         *(training.peers, training.architectures, training.threads, training.replicas, training.wide),
         *(softmax.sgd, softmax.counts, softmax.catch_up, softmax.elsewhere),
+        kernels,
         *(corpora.reading, corpora.large, applications.chinese, applications.graph, vectors.vectors),
     )
 }

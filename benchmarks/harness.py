@@ -127,7 +127,10 @@ class Run:
                     figures = in_fresh_process(contenders[name], seed, environments.get(name, {}))
                     vectors = figures.pop("vectors", None)
                     runs.append(figures | (self.score(vectors) if scored and vectors is not None else {}))
-                    print(f"{case} {name}: { {key: round(value, 4) for key, value in runs[-1].items()} }", flush=True)
+                    print(
+                        f"{case} {name}: { {key: round(float(value), 4) for key, value in runs[-1].items()} }",
+                        flush=True,
+                    )
         rows = {name: {"case": case, "contender": name, **_summary(runs)} for name, runs in samples.items()}
         for row in rows.values() if base in rows else ():
             row["speed-up"] = rows[base]["seconds"] / row["seconds"]

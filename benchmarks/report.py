@@ -28,10 +28,11 @@ def _cell(row: Figures, column: str) -> str:
 
 
 def _by_case(rows: list[Figures]) -> list[Figures]:
-    """A row for each case, with each contender's speed-up, and the base's seconds, as columns."""
+    """A row for each case and a column for each contender: its speed-up, the base's seconds, or a share of the peak."""
     cases: dict[str, Figures] = {}
     for row in rows:
         shown = f"{_cell(row, 'seconds')} s" if row.get("speed-up") == 1 else _cell(row, "speed-up")
+        shown = f"{row['% of peak']:.0f}%" if "% of peak" in row else shown
         cases.setdefault(row["case"], {"case": row["case"]})[row["contender"]] = shown
     return list(cases.values())
 
