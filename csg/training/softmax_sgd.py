@@ -9,7 +9,7 @@ from csg.training.group import Group
 from csg.training.solver import Chunks, Solver, cbow_damping, least_merges
 from csg.training.start import Start
 
-STEADY_PULL = 0.6  # training diverges from about 1.7
+STEADY_PULL = 0.9  # training diverges from about 1.7
 
 
 def check_batch_memory(n_words: int, batch_size: int) -> None:

@@ -127,7 +127,7 @@ def _read_binary(rows: _Rows, blocks: Iterator[bytes], _: int) -> None:
         held += block
         room = rows.room(min(len(held) // (4 * rows.dim), wanted - len(rows.keys)))
         keys, used = read_records(held, room.view(np.uint8))
-        if any(b"\n" in key or b"\0" in key for key in keys):
+        if b"\n" in (joined := b"".join(keys)) or b"\0" in joined:
             break
         rows.keys += keys
         held = held[used:]
