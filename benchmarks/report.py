@@ -76,7 +76,7 @@ def update_docs() -> None:
     rows = _load("peers")["rows"]
     ours = [row for row in rows if row["contender"] == "csg" or row["contender"].endswith(" epochs")]
     others = {row["contender"]: [row] for row in rows if not row["contender"].startswith("csg")}
-    _chart("peers", {"csg (2, 5 and 15 epochs)": ours, **others}, {"analogies": "analogies right, %"})
+    _chart("peers", {"csg (2, 5 and 10 epochs)": ours, **others}, {"analogies": "analogies right, %"})
     rows = _load("counts")["rows"]
     names = {"exact softmax, from counts": "csg, counts", "negative sampling": "csg, negative"}
     _chart(

@@ -42,14 +42,14 @@ def _rate(seconds: float, n_centres: int) -> Figures:
 
 
 def _windows(sentences: list[list[int]]) -> list[tuple[int, list[int]]]:
-    return [window for sentence in sentences for window in reference.windows(sentence, 5)]
+    """With each sentence's radius drawn from 1 to 5, so that all contenders have as many heads as csg's default."""
+    generator = np.random.default_rng(0)
+    return [window for sentence in sentences for window in reference.windows(sentence, generator.integers(1, 6))]
 
 
 def _csg_steps(path: Path, **options: Any) -> Figures:
     init, sentences = _sample(path, 100_000)
-    train = partial(
-        csg.train, sentences, init=init, solver="sgd", sample=0, shrink_window=False, epochs=1, progress=False
-    )
+    train = partial(csg.train, sentences, init=init, solver="sgd", sample=0, epochs=1, progress=False)
     seconds, model = timed(partial(train, **options))
     return _rate(seconds, len(_windows(sentences))) | {"loss": model.history[0].loss}
 
@@ -65,7 +65,7 @@ def _numpy_steps(path: Path, dtype: type, seed: int) -> Figures:
             inputs[centre] -= error @ outputs
             np.subtract(outputs, np.outer(error, hidden), out=outputs)
 
-    loop = float32_loop if dtype is np.float32 else partial(reference.train, inputs, outputs, sentences, 5, 0.025, 1)
+    loop = float32_loop if dtype is np.float32 else partial(reference.train, inputs, outputs, sentences, 3, 0.025, 1)
     return _rate(timed(loop)[0], len(_windows(sentences)))
 
 

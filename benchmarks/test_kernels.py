@@ -26,7 +26,7 @@ def measure(request, benchmark, monkeypatch, capsys):
 
     def measure(kernel, flops_of):
         flops = flops_of(benchmark.pedantic(kernel, rounds=5, warmup_rounds=1))
-        share = flops / benchmark.stats.stats.median / 1e9 / peak_gflops(1)
+        share = float(flops) / benchmark.stats.stats.median / 1e9 / peak_gflops(1)
         benchmark.extra_info["share_of_peak"] = share
         with capsys.disabled():
             print(f"\n{request.node.name}: {share:.0%} of peak", end="")

@@ -20,7 +20,7 @@ def peers(run: Run) -> None:
     slower = {f"csg, {isa}": {"CSG_ISA": isa} for isa in _kernels.machine.instruction_sets() if isa != _kernels.ISA}
     contenders |= dict.fromkeys(slower, contenders["csg"])
     contenders["csg, command"] = partial(trainers.command, **job)
-    contenders |= {f"csg, {n} epochs": partial(trainers.python, epochs=n, **job) for n in (2, 15)}
+    contenders |= {f"csg, {n} epochs": partial(trainers.python, epochs=n, **job) for n in (2, 10)}
     extras = contenders.keys() - {"csg"}
     contenders["fastText, 1 epoch"] = partial(trainers.fasttext, **job, epochs=1)
     for name, executable in (tool.split("=", 1) for tool in run.arguments.tool):

@@ -13,6 +13,7 @@ from benchmarks.harness import ANALOGY_VOCABULARY, Figures, Run, timed
 
 N_QUERIES = 10_000
 LOOPED = 100  # gensim's loop is timed on this many words, and scaled up
+TEXT_ROWS = 100_000  # and its text files on this many rows
 
 
 def _job(library: str, task: str, folder: Path, analogies: Path, seed: int) -> Figures:
@@ -23,10 +24,13 @@ def _job(library: str, task: str, folder: Path, analogies: Path, seed: int) -> F
     else:
         from gensim.models import KeyedVectors
 
-        load_text = partial(KeyedVectors.load_word2vec_format, folder / "v.txt")
-        load_binary = partial(KeyedVectors.load_word2vec_format, folder / "v.bin", binary=True)
+        load_text = partial(KeyedVectors.load_word2vec_format, folder / "v.txt", limit=TEXT_ROWS)
+        limit = TEXT_ROWS if task == "text save" else None
+        load_binary = partial(KeyedVectors.load_word2vec_format, folder / "v.bin", binary=True, limit=limit)
+    with open(folder / "v.txt", "rb") as text:
+        scale = max(1, int(text.readline().split()[0]) / TEXT_ROWS) if library == "gensim" and "text" in task else 1
     if task.endswith("load"):
-        return {"seconds": timed(load_text if task == "text load" else load_binary)[0]}
+        return {"seconds": scale * timed(load_text if task == "text load" else load_binary)[0]}
     vectors, ours = load_binary(), library == "csg"
     words = (vectors.words if ours else vectors.index_to_key)[:N_QUERIES]
     vectors.most_similar(words[0])
