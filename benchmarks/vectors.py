@@ -35,9 +35,8 @@ def _job(library: str, task: str, folder: Path, analogies: Path, seed: int) -> F
     words = (vectors.words if ours else vectors.index_to_key)[:N_QUERIES]
     vectors.most_similar(words[0])
     if task == "text save":
-        return {
-            "seconds": timed(partial(vectors.save if ours else vectors.save_word2vec_format, folder / "out.txt"))[0]
-        }
+        save = vectors.save if ours else vectors.save_word2vec_format
+        return {"seconds": scale * timed(partial(save, folder / "out.txt"))[0]}
     if task == "analogies":
         evaluate = vectors.evaluate_analogies if ours else vectors.evaluate_word_analogies
         return {"seconds": timed(partial(evaluate, analogies, ANALOGY_VOCABULARY))[0]}
