@@ -16,6 +16,7 @@ from csg import _kernels
 from csg._types import Word
 from csg.corpus import Reading
 from csg.files import check_writable, content_suffix, is_compressed, open_tensors
+from csg.model import vectors_of
 from csg.settings import field_names
 from csg.training.api import group_of
 from csg.vectors import evaluation, formats
@@ -184,9 +185,7 @@ def train(arguments: Arguments) -> None:
             corpus = csg.Corpus.load(corpus)
     names = [*field_names(csg.Options), *field_names(Reading), "checkpoint", "checkpoint_seconds", "progress"]
     options = {name: value for name, value in vars(arguments).items() if name in names}
-    freeze = (
-        _keys(init.vectors if isinstance(init, csg.Model) else init, arguments.freeze) if init else arguments.freeze
-    )
+    freeze = _keys(vectors_of(init), arguments.freeze) if init else arguments.freeze
     model = csg.train(corpus, init=init, freeze=freeze, comm=comm, **options)
     if group.leads:
         model.save(arguments.output)

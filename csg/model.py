@@ -94,6 +94,12 @@ class Model:
         """For hierarchical softmax, the tree's inner nodes from the root down, and then one unused row."""
         return None if self.tree_counts is None else self.matrices[-1]
 
+    @property
+    def is_blended(self) -> bool:
+        """Whether `vectors` are other than the input vectors."""
+        matrix, inputs = self.vectors.matrix, self.input_vectors
+        return not (np.may_share_memory(matrix, inputs) or np.array_equal(matrix, inputs))
+
     @overload
     def predict_context(self, word: Word) -> Array: ...
     @overload
@@ -137,7 +143,7 @@ class Model:
     def contents(self) -> tuple[dict[str, Array], dict[str, Any]]:
         """The tensors and the facts of the model file."""
         tensors = self.vectors.contents() | dict(zip(_MATRIX_NAMES, self.matrices, strict=False))
-        if np.may_share_memory(self.vectors.matrix, self.input_vectors):
+        if not self.is_blended:
             del tensors["vectors"]
         tensors["counts"] = self.counts
         if self.tree_counts is not None:
@@ -174,6 +180,10 @@ def _counts(file: TensorFile, name: str, length: int, least: int) -> Array:
     if counts.min() < least or counts.sum(dtype=np.float64) > 2**62:
         raise ValueError(f"{name} are out of range")
     return counts
+
+
+def vectors_of(source: Model | Vectors) -> Vectors:
+    return source.vectors if isinstance(source, Model) else source
 
 
 def load(path: PathLike) -> Model:

@@ -5,6 +5,7 @@ from libc.stdint cimport int64_t, uint64_t
 cdef extern from * nogil:
     void prefetch "__builtin_prefetch"(const void* address)
     int lowest_bit "__builtin_ctzll"(uint64_t word)
+    int count_bits "__builtin_popcountll"(uint64_t word)
     int64_t fetch_and_add "__sync_fetch_and_add"(int64_t* counter, int64_t step)
 
 

@@ -10,7 +10,7 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 
 from bag cimport mean_of_rows, spread_step
 from draws cimport END, Choice, Chunk, Text, draw, draw_noise, draw_windows, make_text, noise_seed, read_chunk
-from intrinsics cimport fetch_and_add, has_bit, prefetch, prefetch_row
+from intrinsics cimport count_bits, fetch_and_add, has_bit, prefetch, prefetch_row
 from replica cimport Replica, find_row
 from simd cimport flush_denormals, restore_denormals, whole_vectors
 from tile cimport MAX_INPUTS, MAX_OUTPUTS, Tile, logistic_step, set_output, settle_loss, start_tile
@@ -305,13 +305,16 @@ cdef class Trainer:
         cdef Replica shared = Replica(&self.weights[0, 0], self.weights.shape[1], NULL, NULL, NULL, NULL, 0)
         cdef bint copying = replicas is not None
         cdef int64_t next_chunk = n_workers
+        cdef Py_ssize_t block, n_private = 0
         cdef int w
         if rates.shape[0] != starts.shape[0]:
             raise ValueError("each chunk needs a rate")
         if copying:
             private, touched, slots, copies = replicas
             n_chunks = -(-len(starts) // <object>n_workers) if in_turn else len(starts)
-            room = min(n_chunks * self.rows_per_chunk(), np.unpackbits(np.asarray(private).view(np.uint8)).sum())
+            for block in range(private.shape[0]):
+                n_private += count_bits(private[block])
+            room = min(n_chunks * self.rows_per_chunk(), n_private)
             if copies.shape[0] != n_workers or copies.shape[1] < room or slots.shape[1] != self.weights.shape[0]:
                 raise ValueError("the replicas are too small")
         self.job.text.seed = seed

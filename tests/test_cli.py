@@ -86,4 +86,11 @@ def test_errors_are_one_line(run, model_file, text_file, tmp_path):
 def test_info_and_demo(run):
     assert f"instruction_set: {csg._kernels.ISA}" in run("info")
     neighbours = dict(line.strip().split(": ") for line in run("demo").splitlines()[3:])
-    assert {"float", "integers", "int", "floating", "decimal"} & set(neighbours["integer"].split(", "))
+    related = {
+        "file": "files directory filename zipfile archive",
+        "socket": "sockets ssl connection connected",
+        "thread": "threads threading lock",
+        "error": "errors exception invalid",
+        "windows": "linux posix macos unix",
+    }
+    assert sum(bool(set(words.split()) & set(neighbours[word].split(", "))) for word, words in related.items()) >= 4

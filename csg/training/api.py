@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any
 from csg._types import PathLike, Word
 from csg.corpus import Corpus, Reading
 from csg.files import check_writable
-from csg.model import Model
+from csg.model import Model, vectors_of
 from csg.options import Options
 from csg.settings import checked, field_names, reject_unknown
 from csg.training.group import Group
 from csg.training.loop import Callback, run
-from csg.training.start import Start, choose_vocabulary, frozen_rows
+from csg.training.start import Start, frozen_rows
+from csg.training.vocabulary import choose_vocabulary
 from csg.vectors import Vectors
 
 if TYPE_CHECKING:
@@ -97,7 +98,7 @@ def _choose_options(given: dict[str, Any], init: Model | Vectors | None) -> Opti
     inherited = {name: getattr(init.options, name) for name in _INHERITED} if isinstance(init, Model) else {}
     if isinstance(init, Model) and not given.keys() & {"objective", "architecture"}:
         inherited["solver"] = init.options.solver
-    dim = (init.vectors if isinstance(init, Model) else init).dim
+    dim = vectors_of(init).dim
     options = Options(**{**inherited, "dim": dim, **given})
     if options.dim != dim:
         raise ValueError(f"dim={options.dim}, but the vectors of init have {dim} numbers; leave dim out")

@@ -1,36 +1,20 @@
-"""Where training starts: the vocabulary, the text in its terms, and the first weights."""
+"""Where training starts: the text in a vocabulary's terms, and the first weights."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable
 
 import numpy as np
 
-from csg._types import Array, Floats, Word
+from csg._types import Floats, Word
 from csg.corpus import Corpus
-from csg.corpus.corpus import Report, most_frequent
-from csg.model import Epoch, Model
+from csg.model import Epoch, Model, vectors_of
 from csg.objectives.text import Text
 from csg.objectives.weights import Weights, bit_set
 from csg.options import Options
 from csg.training.blend import blend
-from csg.training.group import Group
+from csg.training.vocabulary import Vocabulary
 from csg.vectors import Vectors
 
 MAX_SOFTMAX_WORDS = 200_000
-
-
-@dataclass(frozen=True)
-class Vocabulary:
-    words: list[Word]
-    rows: Array  # for each id of the corpus, its word's row or -1
-    corpus_counts: Array  # for each row, over every member's corpus
-    counts: Array  # the same, with those of the model that training goes on from
-    report: Report
-
-
-def _vectors_of(init: Model | Vectors) -> Vectors:
-    return init.vectors if isinstance(init, Model) else init
 
 
 def frozen_rows(freeze: Iterable[Word], init: Model | Vectors | None) -> list[int]:
@@ -39,44 +23,7 @@ def frozen_rows(freeze: Iterable[Word], init: Model | Vectors | None) -> list[in
     words = list(freeze)
     if words and init is None:
         raise ValueError("freeze keeps vectors from init as they are, so it needs init")
-    return [_vectors_of(init).row_of(word) for word in words] if init is not None else []
-
-
-def _tally_on_leader(corpus: Corpus, group: Group) -> tuple[Array, Callable[[Array], list[Word]]]:
-    """Every member's counts added up, as `Corpus.counts` and `Corpus.words_at`; empty but on the leader."""
-    tally: Counter[Word] = Counter()
-    for words, counts in group.gather_to_leader((corpus.words, corpus.counts)):
-        tally.update(dict(zip(words, counts.tolist(), strict=True)))
-    words = list(tally)
-    return np.fromiter(tally.values(), np.int64), lambda ids: [words[id] for id in ids.tolist()]
-
-
-def counts_by_row(corpus: Corpus, rows: Array, n_words: int) -> Array:
-    counts = np.zeros(n_words, np.int64)
-    counts[rows[rows >= 0]] = corpus.counts[rows >= 0]
-    return counts
-
-
-def choose_vocabulary(corpus: Corpus, options: Options, init: Model | Vectors | None, group: Group) -> Vocabulary:
-    """The words of `init`, then the corpus's other words in falling count, as far as the options allow."""
-    old = [] if init is None else _vectors_of(init).words
-    counts, words_at = (corpus.counts, corpus.words_at) if group.size == 1 else _tally_on_leader(corpus, group)
-    kept = most_frequent(counts, options.min_count, options.max_vocab)
-    words = words_at(kept)
-    if old:
-        words = list(dict.fromkeys([*old, *words]))[: options.max_vocab and max(options.max_vocab, len(old))]
-    words, n_read, n_distinct = group.broadcast((words, int(counts.sum()), len(counts)))
-    if old or group.size > 1:
-        rows = corpus.rows_in(dict(zip(words, range(len(words)), strict=True)))
-    else:
-        rows = np.full(n_distinct, -1, np.int32)
-        rows[kept] = np.arange(len(kept))
-    corpus_counts = group.total(counts_by_row(corpus, rows, len(words)))
-    counts = corpus_counts.copy()
-    if isinstance(init, Model):
-        counts[: len(init.counts)] += init.counts
-    report = Report(n_read, int(corpus_counts.sum()), n_distinct, int(np.count_nonzero(corpus_counts)))
-    return Vocabulary(words, rows, corpus_counts, counts, report)
+    return [vectors_of(init).row_of(word) for word in words] if init is not None else []
 
 
 def random_inputs(matrix: Floats, seed: int) -> None:
@@ -102,12 +49,12 @@ class Start:
         self.tree_counts = np.maximum(vocabulary.counts, 1) if options.uses("hierarchical") else None
         self.is_fresh = init is None
         # Frozen words keep the vectors that they came with, so the others must be of the same kind.
-        was_blended = isinstance(init, Model) and not np.may_share_memory(init.vectors.matrix, init.input_vectors)
+        was_blended = isinstance(init, Model) and init.is_blended
         self._blended = options.from_counts and (was_blended or not frozen)
-        self._pinned = (frozen, _vectors_of(init).matrix[frozen]) if init is not None and self._blended else None
+        self._pinned = (frozen, vectors_of(init).matrix[frozen]) if init is not None and self._blended else None
         self.weights = Weights(n_words, options)
         inputs = self.weights.matrices[0]
-        n_old = 0 if init is None else len(_vectors_of(init))
+        n_old = 0 if init is None else len(vectors_of(init))
         random_inputs(inputs[n_old:], options.seed)
         if isinstance(init, Model):
             self._copy_model(init)

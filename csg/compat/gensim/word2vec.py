@@ -21,7 +21,8 @@ from csg.model import Epoch, Model
 from csg.options import Options
 from csg.training.group import Group
 from csg.training.loop import run
-from csg.training.start import Start, Vocabulary, choose_vocabulary, counts_by_row
+from csg.training.start import Start
+from csg.training.vocabulary import Vocabulary, choose_vocabulary, counts_by_row
 from csg.vectors import Vectors
 
 _SETTINGS = (
