@@ -1,5 +1,6 @@
 """The exact softmax's two sources of targets: windows of text, and co-occurrence counts."""
 
+import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -50,8 +51,13 @@ def batches_from_counts(counts: Counts, centres: Array, weights: Array, batch_si
     )
 
 
-def batches_from_text(text: Text, options: Options, seed: int, starts: Iterable[int], batch_size: int) -> Batches:
-    """The windows of the chunks at `starts`, in order, cut into even batches of at most `batch_size`."""
+def batches_from_text(
+    text: Text, options: Options, seed: int, starts: Iterable[int], batch_size: int, most_heads: float = math.inf
+) -> Batches:
+    """The windows of the chunks at `starts`, in order, cut into even batches of at most `batch_size`.
+
+    A batch ends early rather than give one centre word more than `most_heads` context words in all.
+    """
     centres, contexts, sizes = [np.empty(0, np.int32)], [np.empty(0, np.int32)], [np.empty(0, np.int64)]
     for start in starts:
         rows, places, lows, highs = chunk_windows(
@@ -62,13 +68,28 @@ def batches_from_text(text: Text, options: Options, seed: int, starts: Iterable[
         centres.append(rows[places])
         contexts.append(rows[others + (others >= np.repeat(places, size))])
         sizes.append(size)
-    joined = np.concatenate(centres), np.concatenate(contexts), np.concatenate(sizes)
-    return _batches(*joined, text.n_words, options.cbow, batch_size)
+    all_centres, all_sizes = np.concatenate(centres), np.concatenate(sizes)
+    batch = _assign_batches(all_centres, all_sizes, batch_size, most_heads)
+    return _batches(all_centres, np.concatenate(contexts), all_sizes, batch, text.n_words, options.cbow)
 
 
-def _batches(centres: Array, contexts: Array, sizes: Array, n_words: int, cbow: bool, batch_size: int) -> Batches:
-    n_batches = -(-len(centres) // batch_size)
-    batch = np.arange(len(centres)) * n_batches // max(len(centres), 1)
+def _assign_batches(centres: Array, sizes: Array, batch_size: int, most_heads: float) -> Array:
+    """Each window's batch."""
+    even_size = math.ceil(len(centres) / math.ceil(len(centres) / batch_size)) if len(centres) else 1
+    batches, batch, length = [], 0, 0
+    heads: dict[int, int] = {}
+    for centre, size in zip(centres.tolist(), sizes.tolist(), strict=True):
+        total = heads.get(centre, 0) + size
+        if length == even_size or (total > most_heads and total > size):
+            batch, length, total, heads = batch + 1, 0, size, {}
+        heads[centre] = total
+        batches.append(batch)
+        length += 1
+    return np.array(batches, np.int64)
+
+
+def _batches(centres: Array, contexts: Array, sizes: Array, batch: Array, n_words: int, cbow: bool) -> Batches:
+    n_batches = int(batch.max(initial=-1)) + 1
     if cbow:
         inputs, input_starts = contexts, np.append(0, np.cumsum(sizes))
         words, weights, bounds = centres, np.ones(len(centres), np.int64), np.arange(len(centres) + 1)

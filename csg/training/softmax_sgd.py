@@ -1,5 +1,7 @@
 """SGD for the exact softmax, on batches of windows."""
 
+import math
+
 import numpy as np
 
 from csg import _kernels
@@ -9,7 +11,9 @@ from csg.training.group import Group
 from csg.training.solver import Chunks, Solver, cbow_damping, least_merges
 from csg.training.start import Start
 
-STEADY_PULL = 0.9  # training diverges from about 1.7
+# A word's pull on a batch is the rate times the context words of its windows there.
+STEADY_PULL = 0.9  # the commonest word's, on average; training diverges from about 1.7
+GREATEST_PULL = 2  # any word's, since real text has bursts of one word
 
 
 def check_batch_memory(n_words: int, batch_size: int) -> None:
@@ -31,6 +35,7 @@ class SoftmaxSGD(Solver):
         # A batch's gradients add up, so the commonest word's row must not meet too many of them in one step.
         pull = self.rates[0] * text.shares.max() * context
         self._batch_size = options.batch_size or int(np.clip(STEADY_PULL / pull, 1, 1024))
+        self._most_heads = math.inf if options.batch_size else GREATEST_PULL / self.rates[0]
         self.units_per_round = -(-centres_per_round(text.n_words, options, self._batch_size) // CHUNK_SIZE)
         if group.size > 1:
             self.units_per_round = min(self.units_per_round, 1 + self.n_units * self.epochs // least_merges(group.size))
@@ -42,6 +47,8 @@ class SoftmaxSGD(Solver):
 
     def train(self, epoch: int, first: int, stop: int, rate_scale: float = 1) -> tuple[float, float]:
         _, starts = self._chunks.starts(epoch, first, stop)
-        batches = batches_from_text(self._text, self._options, self._chunks.seed(epoch), starts, self._batch_size)
+        batches = batches_from_text(
+            self._text, self._options, self._chunks.seed(epoch), starts, self._batch_size, self._most_heads
+        )
         rates = self.rate_at(epoch, np.linspace(first, stop, batches.n_batches, endpoint=False), rate_scale)
         return self._kernel.train(*batches, rates)

@@ -26,10 +26,8 @@ def check_sgd(simd, sentences, options, batch_size, threads=1, scale=1.0, rate=0
     kernel = simd.softmax.Softmax(weights.rows, options.dim, batch_size, threads)
     totals = kernel.train(*batches, np.full(batches.n_batches, rate, np.float32))
     after, examples = [matrix.copy() for matrix in before], examples_of(sentences, options)
-    groups = [
-        [e for i, e in enumerate(examples) if i * batches.n_batches // len(examples) == b]
-        for b in range(batches.n_batches)
-    ]
+    size = -(-len(examples) // batches.n_batches)
+    groups = [examples[first : first + size] for first in range(0, len(examples), size)]
     assert max(map(len, groups)) <= batch_size
     loss = sum(reference.softmax_step(*after, group, rate) for group in groups)
     assert totals == pytest.approx((loss, sum(len(targets) for _, targets in examples)), rel=1e-5)

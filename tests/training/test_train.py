@@ -1,5 +1,6 @@
 import multiprocessing
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pytest
@@ -169,3 +170,14 @@ def test_progress_shows_speed_loss_and_time_left(sentences, capsys):
     csg.train(sentences, dim=4, progress=True)
     shown = capsys.readouterr().err
     assert all(part in shown for part in ("words/s", "loss", "<00:00", "100%"))
+
+
+def test_softmax_batches_survive_bursts_of_one_word():
+    generator = np.random.default_rng(0)
+    rows = generator.integers(2, 500, (3000, 20)).tolist()
+    for place in range(0, 3000, 500):
+        rows[place] = generator.integers(2, size=150).tolist()
+    train = partial(csg.train, rows, objective="softmax", solver="sgd", dim=16, sample=0, epochs=3)
+    assert train().history[-1].loss < np.log(500)
+    with pytest.raises(ValueError, match="diverged"):
+        train(batch_size=512)
