@@ -57,10 +57,13 @@ def _chart(name: str, series: dict[str, list[Figures]], measures: dict[str, str]
             points = sorted((row["seconds"], row[measure]) for row in rows)
             axes.plot(*zip(*points, strict=True), marker="o", label=label)
         axes.set(xscale="log", xlabel="seconds, file to vectors", ylabel=title)
-        axes.set_xticks(ticks := [t for t in (5, 10, 20, 50, 100, 200, 500) if _within(t, axes)], map(str, ticks))
+        axes.set_xticks(ticks := [t for t in (5, 10, 20, 30, 50, 80, 200, 500) if _within(t, axes)], map(str, ticks))
         axes.minorticks_off()
+        axes.set_ylim(0, 1.05 * axes.get_ylim()[1])
         axes.spines[["top", "right"]].set_visible(False)
-    for text in axes.legend(frameon=False, loc="lower right").get_texts():
+    for text in figure.legend(
+        *axes.get_legend_handles_labels(), frameon=False, loc="outside upper center", ncols=3
+    ).get_texts():
         text.set_parse_math(False)
     figure.savefig(ROOT / "docs" / f"{name}.png")
 
