@@ -29,7 +29,7 @@ checked: $(VENV)/.developed
 SANITIZERS = LD_PRELOAD="$(shell $(CC) -print-file-name=libasan.so) $(shell $(CC) -print-file-name=libstdc++.so)" \
 	ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc PYTEST_ADDOPTS=--capture=sys
 sanitize: $(VENV)/.developed
-	$(call variant,sanitized,$(SANITIZERS),tests/kernels tests/objectives tests/corpus tests/vectors tests/training/test_train.py)
+	$(call variant,sanitized,$(SANITIZERS),tests/kernels tests/engine tests/corpus tests/vectors tests/training/test_train.py)
 
 clean:
 	rm -rf build dist csg.egg-info $(VENV)

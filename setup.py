@@ -22,8 +22,9 @@ if unknown := set(VARIANTS) - {"checked", "sanitized", "serial"}:
 CHECKED = "checked" in VARIANTS
 BUILD = Path("build", "-".join(VARIANTS) or "release")
 
-PLAIN_MODULES = ["cooccurrence", "machine", "records", "sampling", "tokens"]
-SIMD_MODULES = ["logistic", "merge", "peak", "search", "softmax", "spectral"]
+SOURCES = {path.stem: path.read_text("utf-8") for path in sorted(Path("src_pyx").glob("*.pyx"))}
+SIMD_MODULES = [name for name, source in SOURCES.items() if "from simd cimport" in source]
+PLAIN_MODULES = [name for name in SOURCES if name not in SIMD_MODULES]
 AVX2 = ["-mavx2", "-mfma"]
 AVX512 = [*AVX2, "-Wno-psabi"] if CHECKED else [*AVX2, "-mavx512f", "-mavx512dq", "-mavx512bw", "-mavx512vl"]
 INSTRUCTION_SETS = {"baseline": ["-DCSG_LANES=4"]}

@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import applications, corpora, report, softmax, training, vectors
+from benchmarks import applications, corpora, release, report, softmax, training, vectors
 from benchmarks.harness import ROOT, Run
 
 
@@ -31,6 +31,7 @@ SUITES = {
         *(training.peers, training.architectures, training.threads, training.replicas, training.wide),
         *(softmax.sgd, softmax.counts, softmax.catch_up, softmax.elsewhere),
         kernels,
+        release.released,
         *(corpora.reading, corpora.large, applications.chinese, applications.graph, vectors.vectors),
     )
 }
@@ -58,6 +59,7 @@ def main() -> None:
     parser.add_argument(
         "--tool", action="append", default=[], metavar="NAME=COMMAND", help="an executable with the C tool's flags"
     )
+    parser.add_argument("--released", type=Path, help="for the released suite: a folder that holds that build of csg")
     parser.add_argument("--output", type=Path, default=ROOT / "build" / "results", help="the folder for the JSON")
     arguments = parser.parse_args()
     if arguments.corpus is None:

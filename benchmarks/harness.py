@@ -20,7 +20,7 @@ from typing import Any
 import csg
 from csg import _kernels
 from csg.corpus.sources import text_blocks
-from csg.files import open_bytes
+from csg.files.streams import open_bytes
 from csg.vectors.evaluation import Section
 
 ROOT = Path(__file__).parent.parent

@@ -6,14 +6,14 @@ from mpi4py import MPI
 
 import csg
 from benchmarks.harness import timed
-from csg.training.mpi import Ranks
+from csg.training.parallel.rank_merge import RankMerge
 
 if __name__ == "__main__":
     corpus, seed, output = sys.argv[1:]
     comm = MPI.COMM_WORLD
     comm.Barrier()
     seconds, model = timed(lambda: csg.train(corpus, comm=comm, threads=1, seed=int(seed), progress=False))
-    sent = comm.allreduce(Ranks.bytes_sent)
+    sent = comm.allreduce(RankMerge.bytes_sent)
     if comm.rank == 0:
         model.save(output)
         print(seconds, sent / sum(record.tokens for record in model.history))

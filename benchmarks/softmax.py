@@ -11,7 +11,7 @@ import csg
 from benchmarks import trainers
 from benchmarks.harness import Figures, Run, timed
 from csg import _kernels, reference
-from csg.objectives.text import keep_chances
+from csg.corpus.text import keep_chances
 
 N_WORDS = 30_000
 
@@ -56,7 +56,7 @@ def _csg_steps(path: Path, **options: Any) -> Figures:
 
 def _numpy_steps(path: Path, dtype: type, seed: int) -> Figures:
     init, sentences = _sample(path, 600)
-    inputs, outputs = (matrix.astype(dtype) for matrix in init.matrices)
+    inputs, outputs = (matrix.astype(dtype) for matrix in init.blocks.values())
 
     def float32_loop() -> None:
         for centre, context in _windows(sentences):
@@ -75,7 +75,7 @@ def _torch_steps(path: Path, batch_size: int, threads: int, seed: int) -> Figure
 
     torch.set_num_threads(threads)
     init, sentences = _sample(path, 15_000)
-    inputs, outputs = (torch.tensor(matrix, requires_grad=True) for matrix in init.matrices)
+    inputs, outputs = (torch.tensor(matrix, requires_grad=True) for matrix in init.blocks.values())
     optimiser, windows, batches = torch.optim.SGD([inputs, outputs], lr=0.005), _windows(sentences), []
     for batch in (windows[first : first + batch_size] for first in range(0, len(windows), batch_size)):
         heads = [(row, word) for row, (_, context) in enumerate(batch) for word in context]

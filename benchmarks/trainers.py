@@ -14,8 +14,9 @@ from benchmarks.harness import Figures, timed
 RATE = 0.025
 
 
-def python(path: Path, **options: Any) -> Figures:
-    seconds, model = timed(lambda: csg.train(path, progress=False, **options))
+def python(path: Path, deterministic: bool = False, **options: Any) -> Figures:
+    """Every run has a seed, which alone would turn on deterministic mode."""
+    seconds, model = timed(lambda: csg.train(path, progress=False, deterministic=deterministic, **options))
     return {"seconds": seconds, "vectors": model.vectors}
 
 
@@ -36,7 +37,7 @@ def _process(arguments: list[Any], output: str) -> Figures:
 
 def command(path: Path, **options: Any) -> Figures:
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
-    return _process([sys.executable, "-m", "csg", "train", path, "-o", "model", *flags], "model")
+    return _process([sys.executable, "-m", "csg", "train", path, "-o", "model", "--no-deterministic", *flags], "model")
 
 
 def c_tool(executable: str, path: Path, seed: int, threads: int) -> Figures:
@@ -71,6 +72,8 @@ def word2vec(library: str, path: Path, lists: bool = False, **options: Any) -> F
     """gensim's Word2Vec, or csg's gensim layer."""
     source = {"sentences": token_lists(path)} if lists else {"corpus_file": str(path)}
     importing, trainer = timed(lambda: word2vec_class(library))
+    if library == "csg":
+        options["seed"] = None  # a seed would turn on deterministic mode
     seconds, model = timed(lambda: trainer(**source, **gensim_arguments(**options)))
     vectors = csg.Vectors(model.wv.index_to_key, model.wv.vectors)
     return {"seconds": seconds, "import seconds": importing, "vectors": vectors}

@@ -14,11 +14,13 @@ from typing import Any
 import csg
 from csg import _kernels
 from csg._types import Word
+from csg._validation import setting_fields, setting_names
 from csg.corpus import Reading
-from csg.files import check_writable, content_suffix, is_compressed, open_tensors
-from csg.model import vectors_of
-from csg.settings import field_names
-from csg.training.api import group_of
+from csg.files.native import check_replaceable, kind_of
+from csg.files.saving import check_writable, protect
+from csg.model import check_model_name, vectors_of
+from csg.progress import Forgiving
+from csg.training.parallel import group_of
 from csg.vectors import evaluation, formats
 from csg.vectors.plot import loss_curve, word_map
 from csg.vectors.vectors import Ranking
@@ -30,16 +32,17 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # words that the locale cannot spell
+    errors = Forgiving(sys.stderr)
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_: print(f"csg: warning: {message}", file=sys.stderr)
+            warnings.showwarning = lambda message, *_: print(f"csg: warning: {message}", file=errors)
             arguments.run(arguments)
     except KeyboardInterrupt:
-        print("csg: interrupted", file=sys.stderr)
+        print("csg: interrupted", file=errors)
         return 130
     except (ValueError, TypeError, OSError, KeyError, MemoryError, ImportError) as error:
         if not getattr(arguments, "silent", False):
-            print(f"csg: error: {error}", file=sys.stderr)
+            print(f"csg: error: {error}", file=errors)
         return 1
     return 0
 
@@ -95,7 +98,7 @@ def _add_training_arguments(sub: argparse.ArgumentParser) -> None:
         "corpus", nargs="+", help="text files (also .gz, .bz2, .xz), folders, a saved Corpus, or - for stdin"
     )
     sub.add_argument("-o", "--output", required=True, help="the model file to write")
-    for field in (*dataclasses.fields(csg.Options), *dataclasses.fields(Reading)):
+    for field in (*setting_fields(csg.Options), *setting_fields(Reading)):
         rules = field.metadata
         style: dict[str, Any] = {"action": argparse.BooleanOptionalAction}
         if rules["kind"] is not bool:
@@ -124,16 +127,8 @@ def _comma_separated(kind: type) -> Callable[[str], tuple[Any, ...]]:
     return values
 
 
-def _kind(path: str) -> str | None:
-    """ "model", "corpus" and so on for a csg file."""
-    if not formats.is_native(path):
-        return None
-    with open_tensors(path, "model", "checkpoint", "vectors", "corpus") as file:
-        return file.kind
-
-
 def _open(path: str) -> csg.Model | csg.Vectors:
-    return csg.load(path) if _kind(path) in ("model", "checkpoint") else csg.Vectors.load(path)
+    return csg.load(path) if kind_of(path) in ("model", "checkpoint") else csg.Vectors.load(path)
 
 
 def _vectors(arguments: Arguments) -> csg.Vectors:
@@ -146,22 +141,22 @@ def _keys(vectors: csg.Vectors, texts: Sequence[str]) -> list[Word]:
 
 
 def _check_output(output: str, inputs: Sequence[str]) -> None:
-    check_writable(output)
     for path in inputs:
         if Path(output).resolve().is_relative_to(Path(path).resolve()):
             raise ValueError(f"{output} is also an input, or inside one ({path}); name another output")
+    check_writable(output)
 
 
 def _check_training_outputs(arguments: Arguments) -> None:
     """A model may replace the model that it goes on from, and no other input."""
-    inputs = [*arguments.corpus, *([arguments.init] if arguments.init and _kind(arguments.init) != "model" else [])]
+    inputs = [*arguments.corpus, *([arguments.init] if arguments.init and kind_of(arguments.init) != "model" else [])]
+    if "-" in arguments.corpus:
+        protect(sys.stdin)
     _check_output(arguments.output, inputs)
     if arguments.checkpoint:
         _check_output(arguments.checkpoint, [*arguments.corpus, arguments.output])
-    if is_compressed(arguments.output) or formats.BY_SUFFIX.get(content_suffix(arguments.output), "native") != "native":
-        raise ValueError(
-            f"{arguments.output}: a model is a .safetensors file; `csg export` turns it into other formats"
-        )
+    check_model_name(arguments.output)
+    check_replaceable(arguments.output)
 
 
 def train(arguments: Arguments) -> None:
@@ -181,16 +176,16 @@ def train(arguments: Arguments) -> None:
             _check_training_outputs(arguments)
         init = None if arguments.init is None else _open(arguments.init)
         corpus = arguments.corpus[0] if len(arguments.corpus) == 1 else list(map(Path, arguments.corpus))
-        if isinstance(corpus, str) and _kind(corpus):
+        if isinstance(corpus, str) and kind_of(corpus):
             corpus = csg.Corpus.load(corpus)
-    names = [*field_names(csg.Options), *field_names(Reading), "checkpoint", "checkpoint_seconds", "progress"]
+    names = [*setting_names(csg.Options), *setting_names(Reading), "checkpoint", "checkpoint_seconds", "progress"]
     options = {name: value for name, value in vars(arguments).items() if name in names}
     freeze = _keys(vectors_of(init), arguments.freeze) if init else arguments.freeze
     model = csg.train(corpus, init=init, freeze=freeze, comm=comm, **options)
     if group.leads:
         model.save(arguments.output)
-        print(model.report)
-        print(f"{_training_summary(model, time.perf_counter() - began)}; saved {arguments.output}")
+        summary = _training_summary(model, time.perf_counter() - began)
+        print(f"{model.report}\n{summary}; saved {arguments.output}", file=Forgiving(sys.stdout))
 
 
 def _training_summary(model: csg.Model, seconds: float) -> str:
@@ -245,7 +240,7 @@ def plot(arguments: Arguments) -> None:
     if arguments.words:
         vectors = _vectors(arguments)
         word_map(vectors, _keys(vectors, arguments.words), arguments.topn, path=arguments.output)
-    elif _kind(arguments.file) in ("model", "checkpoint"):
+    elif kind_of(arguments.file) in ("model", "checkpoint"):
         loss_curve(csg.load(arguments.file).history, path=arguments.output)
     else:
         raise ValueError(f"{arguments.file} holds no loss curve; name some words to draw")
@@ -262,13 +257,14 @@ def info(arguments: Arguments) -> None:
             "openmp": _kernels.machine.OPENMP,
             "threads": _kernels.count_threads(),
         }
-    elif _kind(arguments.file) == "corpus":
+    elif kind_of(arguments.file) == "corpus":
         corpus = csg.Corpus.load(arguments.file)
         facts = {"tokens": corpus.n_tokens, "words": len(corpus.counts), **corpus.reading.to_json()}
     elif isinstance(opened := _open(arguments.file), csg.Vectors):
         facts = {"words": len(opened), "dim": opened.dim}
     else:
-        facts = {"words": len(opened.words), **opened.options.to_json(), **opened.reading.to_json()}
+        facts = {"words": len(opened.words), **opened.options.flat()}
+        facts |= opened.plan.to_json() if opened.plan else {}
         facts |= dataclasses.asdict(opened.report) if opened.report else {}
         facts |= {
             "epochs": len(opened.history),

@@ -1,6 +1,6 @@
 """The Model: a vocabulary, its matrices, and the file that holds them."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, overload
 
@@ -9,15 +9,17 @@ from numpy.typing import ArrayLike
 
 from csg import reference
 from csg._types import Array, Floats, PathLike, Word
+from csg._validation import reject_unknown, setting_names
 from csg.corpus import Corpus, Reading
 from csg.corpus.corpus import Report
-from csg.files import TensorFile, open_tensors, save_tensors
-from csg.objectives.logistic import noise_distribution, tree_log_probabilities
-from csg.objectives.loss import mean_loss
-from csg.objectives.text import Text
-from csg.objectives.weights import Weights
+from csg.corpus.text import Text
+from csg.engine.layout import INPUTS, NODES, OUTPUTS, Weights, block_lengths
+from csg.engine.logistic import noise_distribution
+from csg.engine.loss import mean_loss
+from csg.engine.tree import check_tree, log_probabilities
+from csg.files.native import TensorFile, check_name, open_tensors, save_tensors
 from csg.options import Options
-from csg.settings import field_names, reject_unknown
+from csg.plan import Plan
 from csg.vectors import Vectors
 from csg.vectors.vectors import as_matrix
 
@@ -42,26 +44,39 @@ class Model:
 
     vectors: Vectors
     """The vectors to use: the input vectors, or for the counts solver a blend of both matrices."""
-    matrices: tuple[Floats, ...]
+    blocks: dict[str, Floats]
+    """The matrices as trained, under the names in `engine.layout`."""
     counts: Array
     options: Options
-    reading: Reading = field(default_factory=Reading)
+    """What ran: `csg.train(source, **dataclasses.asdict(model.options))` repeats it."""
+    plan: Plan | None = None
+    """How it ran. A model from two arrays or from a version 1 file has none."""
     history: list[Epoch] = field(default_factory=list)
-    tree_counts: Array | None = None
-    """For hierarchical softmax, the counts that its Huffman tree is built from."""
+    tree: Array | None = None
+    """For hierarchical softmax, the links that `reference.tree_path` describes."""
     report: Report | None = None
     """The tokens that training read, kept and dropped."""
 
     def __post_init__(self) -> None:
-        for matrix in self.matrices:
-            matrix.flags.writeable = False
+        for array in (*self.blocks.values(), self.counts, self.tree):
+            if array is not None:
+                array.flags.writeable = False
 
     @classmethod
     def from_arrays(
-        cls, words: Iterable[Word], input_vectors: ArrayLike, output_vectors: ArrayLike, **options: Any
+        cls,
+        words: Iterable[Word],
+        input_vectors: ArrayLike,
+        output_vectors: ArrayLike,
+        *,
+        counts: ArrayLike | None = None,
+        **options: Any,
     ) -> "Model":
-        """A softmax model with copies of these two (words, dim) matrices. `options` may set `window` and so on."""
-        reject_unknown(options, field_names(Options))
+        """A softmax model with copies of these two (words, dim) matrices. `options` may set `window` and so on.
+
+        `counts` says how often each word was seen, if that is known.
+        """
+        reject_unknown(options, setting_names(Options))
         inputs, outputs = (as_matrix(np.array(matrix)) for matrix in (input_vectors, output_vectors))
         if inputs.shape != outputs.shape:
             raise ValueError(f"the matrices must both be (words, dim), not {inputs.shape} and {outputs.shape}")
@@ -70,7 +85,10 @@ class Model:
         chosen = Options(**{"objective": "softmax", **options, "dim": inputs.shape[1]})
         if chosen.uses("hierarchical"):
             raise ValueError("a hierarchical model needs its tree, so it cannot be made from two arrays")
-        return cls(Vectors(words, inputs), (inputs, outputs), np.zeros(len(inputs), np.int64), chosen)
+        seen = np.zeros(len(inputs), np.int64) if counts is None else np.array(counts, np.int64)
+        return cls(
+            Vectors(words, inputs), {INPUTS: inputs, OUTPUTS: outputs}, _checked_counts(seen, len(inputs)), chosen
+        )
 
     def __repr__(self) -> str:
         return f"<Model of {len(self.words):,} words x {self.options.dim}, objective={self.options.objective!r}>"
@@ -80,19 +98,23 @@ class Model:
         return self.vectors.words
 
     @property
+    def reading(self) -> Reading:
+        return self.options.reading
+
+    @property
     def input_vectors(self) -> Floats:
         """W, as trained."""
-        return self.matrices[0]
+        return self.blocks[INPUTS]
 
     @property
     def output_vectors(self) -> Floats:
         """W', as trained. For hierarchical softmax alone, these are the `node_vectors`."""
-        return self.matrices[1]
+        return self.blocks[OUTPUTS if OUTPUTS in self.blocks else NODES]
 
     @property
     def node_vectors(self) -> Floats | None:
-        """For hierarchical softmax, the tree's inner nodes from the root down, and then one unused row."""
-        return None if self.tree_counts is None else self.matrices[-1]
+        """For hierarchical softmax, the tree's inner nodes, each after its parent, and then one unused row."""
+        return self.blocks.get(NODES)
 
     @property
     def is_blended(self) -> bool:
@@ -110,11 +132,15 @@ class Model:
         Negative sampling learns scores relative to the noise, so the noise distribution is put back in.
         """
         hidden = self.input_vectors[self.vectors.row_of(word)]
-        scores = (self.matrices[-1] @ hidden).astype(np.float64)
-        if self.tree_counts is not None:
-            scores = tree_log_probabilities(scores, self.tree_counts)
+        scores = (self.blocks[OUTPUTS if self.tree is None else NODES] @ hidden).astype(np.float64)
+        if self.tree is not None:
+            scores = log_probabilities(scores, self.tree)
         elif self.options.uses("negative"):
-            scores += np.log(noise_distribution(self.counts, self.options.noise_exponent) + 1e-300)
+            # A word that came without a count is taken for a typical one.
+            typical = np.median(self.counts[self.counts > 0]) if self.counts.any() else 1
+            scores += np.log(
+                noise_distribution(np.where(self.counts, self.counts, typical), self.options.noise_exponent)
+            )
         chances = reference.softmax(scores)
         if topn is None:
             return chances
@@ -130,63 +156,80 @@ class Model:
         chosen = replace(self.options, **options)
         if not isinstance(corpus, Corpus):
             corpus = Corpus(corpus, **vars(self.reading), progress=False)
-        text = Text.build(corpus.ids, corpus.rows_in(self.vectors.index), self.counts, chosen.sample)
-        weights = Weights(len(self.words), chosen)
-        for target, matrix in zip(weights.matrices, self.matrices, strict=True):
-            target[:] = matrix
-        return mean_loss(weights, text, chosen, self.counts, self.tree_counts)
+        rows = corpus.rows_in(self.vectors.index)
+        text = Text.build(corpus.ids, rows, self.counts, chosen.sample, chosen.window, chosen.shrink_window)
+        return mean_loss(Weights.holding(self.blocks), text, chosen, self.counts, self.tree)
 
     def save(self, path: PathLike) -> None:
-        """Write a safetensors file. Any file already there is replaced only once the new one is whole."""
+        """Write a safetensors file. A model already there is replaced only once the new one is whole."""
+        check_model_name(path)
         save_tensors(path, "model", *self.contents())
 
     def contents(self) -> tuple[dict[str, Array], dict[str, Any]]:
         """The tensors and the facts of the model file."""
-        tensors = self.vectors.contents() | dict(zip(_MATRIX_NAMES, self.matrices, strict=False))
+        names = _tensor_names(self.blocks)
+        tensors = self.vectors.contents() | {names[name]: block for name, block in self.blocks.items()}
         if not self.is_blended:
             del tensors["vectors"]
         tensors["counts"] = self.counts
-        if self.tree_counts is not None:
-            tensors["tree_counts"] = self.tree_counts
+        if self.tree is not None:
+            tensors["tree"] = self.tree
         return tensors, {
             "options": self.options.to_json(),
-            "reading": self.reading.to_json(),
+            "plan": self.plan and self.plan.to_json(),
             "history": [asdict(record) for record in self.history],
             "report": self.report and asdict(self.report),
         }
 
     @classmethod
     def from_file(cls, file: TensorFile) -> "Model":
-        options, vectors = Options(**file.facts["options"]), Vectors.from_file(file)
-        names = _MATRIX_NAMES[: 3 if isinstance(options.objective, tuple) else 2]
-        tree_counts = _counts(file, "tree_counts", len(vectors), 1) if options.uses("hierarchical") else None
+        options, vectors = Options.from_json(file.facts["options"]), Vectors.from_file(file)
+        lengths, tree = block_lengths(options, len(vectors)), None
+        if vectors.dim != options.dim:
+            raise ValueError("the vectors have the wrong shape")
+        if NODES in lengths:
+            check_tree(tree := file.array("tree", np.int32, 2 * len(vectors) - 1))
+        blocks = {
+            name: vectors.matrix
+            if name == INPUTS and "vectors" not in file.tensors
+            else file.array(tensor, np.float32, lengths[name], options.dim)
+            for name, tensor in _tensor_names(lengths).items()
+        }
         return cls(
             vectors,
-            tuple(file.array(name, np.float32, len(vectors), options.dim) for name in names),
-            _counts(file, "counts", len(vectors), 0),
+            blocks,
+            _checked_counts(file.array("counts", np.int64, None), len(vectors)),
             options,
-            Reading.from_json(file.facts["reading"]),
+            file.facts["plan"] and Plan(options, **file.facts["plan"]),
             [Epoch(**record) for record in file.facts["history"]],
-            tree_counts,
+            tree,
             file.facts["report"] and Report(**file.facts["report"]),
         )
 
 
-_MATRIX_NAMES = ("input_vectors", "output_vectors", "node_vectors")
+def _tensor_names(blocks: Collection[str]) -> dict[str, str]:
+    """Each block's name in the file. Every model has `output_vectors`, even if they are the tree's nodes."""
+    return {name: OUTPUTS if name == NODES and OUTPUTS not in blocks else name for name in blocks}
 
 
-def _counts(file: TensorFile, name: str, length: int, least: int) -> Array:
-    counts = file.array(name, np.int64, length)
-    if counts.min() < least or counts.sum(dtype=np.float64) > 2**62:
-        raise ValueError(f"{name} are out of range")
+def _checked_counts(counts: Array, n_words: int) -> Array:
+    if counts.shape != (n_words,) or counts.min(initial=0) < 0 or counts.sum(dtype=np.float64) > 2**62:
+        raise ValueError(f"counts must be {n_words:,} whole numbers, none of them negative")
     return counts
+
+
+def check_model_name(path: PathLike) -> None:
+    check_name(path, "model.vectors.save and `csg export` write other tools' formats")
 
 
 def vectors_of(source: Model | Vectors) -> Vectors:
     return source.vectors if isinstance(source, Model) else source
 
 
-def load(path: PathLike) -> Model:
-    """Open a model or a checkpoint, by memory map. For other tools' files, use `Vectors.load`."""
-    with open_tensors(path, "model", "checkpoint") as file:
+def load(path: PathLike, mmap: bool = False) -> Model:
+    """Read a model or a checkpoint. For other tools' files, use `Vectors.load`.
+
+    `mmap` maps the file, so that processes share one copy. It must then not be overwritten in place, as `cp` does.
+    """
+    with open_tensors(path, "model", "checkpoint", mmap=mmap) as file:
         return Model.from_file(file)

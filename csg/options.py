@@ -1,17 +1,20 @@
 """The training options, for Python and the command alike."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
-from csg.corpus import MEMORY
-from csg.settings import check_fields, checked_threads, setting
+from csg._validation import check_fields, checked_threads, setting, setting_names
+from csg.corpus import MEMORY, Reading
 
 OBJECTIVES = ("negative", "softmax", "hierarchical")
 
 
 @dataclass(frozen=True)
 class Options:
-    """What `csg.train` takes. None stands for a default that depends on the solver or the corpus."""
+    """What `csg.train` takes. None stands for a default that `training.planning` chooses.
+
+    The command's flags are made from these fields. Files that lack a new one take its default.
+    """
 
     objective: str | tuple[str, ...] = setting(
         "negative", str, "the loss; hierarchical and negative may be combined", choices=OBJECTIVES, many=True
@@ -32,14 +35,19 @@ class Options:
     epochs: int | None = setting(None, int, "passes over the corpus or its counts", low=1, high=10**7)
     batch_size: int | None = setting(None, int, "softmax only: centre words in a step", low=1, high=8192)
     threads: int | None = setting(None, int, "by default, every core that this process may use")
-    seed: int = setting(0, int, "the seed of every random choice", low=0, high=2**64 - 1)
-    deterministic: bool = setting(False, bool, "give the same bits on every run with this many threads")
+    seed: int | None = setting(
+        None, int, "of every random choice; giving one turns on deterministic", low=0, high=2**64 - 1
+    )
+    deterministic: bool | None = setting(None, bool, "give the same bits on every run with this many threads")
     memory: int = setting(
         MEMORY, int, "bytes that the ids, and the counts, may take before they spill to disk", low=0, high=2**62
     )
+    reading: Reading = field(default_factory=Reading)
 
     def __post_init__(self) -> None:
         check_fields(self)
+        if not isinstance(self.reading, Reading):  # as from `dataclasses.asdict`
+            object.__setattr__(self, "reading", Reading(**self.reading))
         object.__setattr__(self, "threads", checked_threads(self.threads))
         if isinstance(self.objective, tuple):
             names = tuple(sorted(set(self.objective)))
@@ -63,19 +71,17 @@ class Options:
     def cbow(self) -> bool:
         return self.architecture == "cbow"
 
-    @property
-    def from_counts(self) -> bool:
-        """Whether the solver is "counts": the softmax's default, but for CBOW and the textbook step."""
-        if self.solver is not None:
-            return self.solver == "counts"
-        return self.uses("softmax") and not self.cbow and self.batch_size != 1
-
-    def rates(self, default: float) -> tuple[float, float]:
-        """The first and last learning rate. A lone start rate falls to a 250th of itself."""
-        if isinstance(self.learning_rate, tuple):
-            return self.learning_rate[0], self.learning_rate[1]
-        start = self.learning_rate or default
-        return start, start / 250
-
     def to_json(self) -> dict[str, Any]:
-        return {name: list(value) if isinstance(value, tuple) else value for name, value in asdict(self).items()}
+        values = {name: getattr(self, name) for name in setting_names(self)}
+        values = {name: list(value) if isinstance(value, tuple) else value for name, value in values.items()}
+        return values | {"reading": self.reading.to_json()}
+
+    @classmethod
+    def from_json(cls, values: dict[str, Any]) -> "Options":
+        return cls(**{**values, "reading": Reading.from_json(values["reading"])})
+
+    def flat(self) -> dict[str, Any]:
+        """As `to_json`, with the reading options among the rest."""
+        values = self.to_json()
+        reading: dict[str, Any] = values.pop("reading")
+        return values | reading

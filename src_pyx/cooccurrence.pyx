@@ -5,10 +5,12 @@ from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.string cimport memmove
 
 from counts cimport Count
-from draws cimport END, Chunk, Text, make_text, read_chunk
+from draws cimport END, Choice, Chunk, Text, make_text, read_chunk
 from intrinsics cimport lowest_bit, prefetch, set_bit
 
 import numpy as np
+
+from csg._kernels.arrays import COUNT
 
 
 cdef class Segment:
@@ -22,7 +24,7 @@ cdef class Segment:
     cdef readonly object starts
 
     def __init__(
-        self, const int32_t[::1] ids, const int32_t[:, ::1] lookup, uint64_t seed,
+        self, const int32_t[::1] ids, const Choice[::1] lookup, uint64_t seed,
         Py_ssize_t window, bint shrink, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t n_words,
     ):
         cdef Text text = make_text(ids, lookup, seed, window, shrink)
@@ -84,28 +86,26 @@ cdef class Segment:
         return np.minimum(np.diff(old_starts) + 2 * self.window * np.diff(self.starts), self.n_words)
 
     def add(
-        self, const int64_t[::1] old_starts, const int32_t[:, ::1] old, Py_ssize_t first, Py_ssize_t stop, int n_workers
+        self, const int64_t[::1] old_starts, const Count[::1] old, Py_ssize_t first, Py_ssize_t stop, int n_workers
     ):
-        """Rows first:stop of the old counts plus this segment's, as (row lengths, counts).
-
-        Counts are (n, 2) int32: a context word and the bits of its float32 weight, in rising order of word.
-        """
-        if old_starts.shape[0] != self.n_words + 1 or old.shape[0] < old_starts[self.n_words] or old.shape[1] != 2:
+        """Rows first:stop of the old counts plus this segment's, as (row lengths, counts in rising order of word)."""
+        if old_starts.shape[0] != self.n_words + 1 or old.shape[0] < old_starts[self.n_words]:
             raise ValueError("the old counts are misshapen")
         cdef const int64_t[::1] places = np.concatenate([[0], np.cumsum(self.room(old_starts)[first:stop])])
-        cdef int32_t[:, ::1] out = np.empty((places[stop - first] + 1, 2), np.int32)
+        entries = np.empty(places[stop - first] + 1, COUNT)
+        cdef Count[::1] out = entries
         cdef int64_t[::1] lengths = np.empty(stop - first, np.int64)
         cdef double[:, ::1] sums = np.zeros((n_workers, self.n_words))
         cdef uint64_t[:, ::1] seen = np.zeros((n_workers, self.n_words // 64 + 9), np.uint64)
-        cdef const Count* old_counts = <const Count*>&old[0, 0] if old.shape[0] else NULL
+        cdef const Count* old_counts = &old[0] if old.shape[0] else NULL
         cdef Py_ssize_t i, n = 0
         for i in prange(stop - first, nogil=True, num_threads=n_workers, schedule="dynamic"):
             lengths[i] = self.count_row(
                 first + i, old_counts + old_starts[first + i], old_starts[first + i + 1] - old_starts[first + i],
-                <Count*>&out[places[i], 0], &sums[threadid(), 0], &seen[threadid(), 0],
+                &out[places[i]], &sums[threadid(), 0], &seen[threadid(), 0],
             )
         with nogil:
             for i in range(stop - first):
-                memmove(&out[n, 0], &out[places[i], 0], lengths[i] * sizeof(Count))
+                memmove(&out[n], &out[places[i]], lengths[i] * sizeof(Count))
                 n += lengths[i]
-        return np.asarray(lengths), np.asarray(out)[:n]
+        return np.asarray(lengths), entries[:n]

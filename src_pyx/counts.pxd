@@ -1,4 +1,4 @@
-"""An entry of a sparse row of counts. NumPy holds these as (n, 2) int32."""
+"""An entry of a sparse row of counts. Its NumPy dtype is `arrays.COUNT`."""
 
 from libc.stdint cimport int32_t
 

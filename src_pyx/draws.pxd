@@ -12,7 +12,7 @@ cdef enum:
 
 
 cdef struct Choice:
-    # Taken when a 31-bit draw is below `chance`.
+    # Taken when a 31-bit draw is below `chance`. Its NumPy dtype is `arrays.CHOICE`.
     int32_t row
     uint32_t chance
 
@@ -59,11 +59,11 @@ cdef inline bint keep_token(const Text* text, Py_ssize_t position, int32_t* row)
 
 
 cdef inline Text make_text(
-    const int32_t[::1] ids, const int32_t[:, ::1] lookup, uint64_t seed, Py_ssize_t window, bint shrink
+    const int32_t[::1] ids, const Choice[::1] lookup, uint64_t seed, Py_ssize_t window, bint shrink
 ) except *:
-    if lookup.shape[0] < 1 or lookup.shape[1] != 2 or ids.shape[0] < 1 or window < 1:
-        raise ValueError("ids, lookup or window is empty or misshapen")
-    return Text(&ids[0], ids.shape[0], <const Choice*>&lookup[0, 0] + 1, seed, window, shrink)
+    if lookup.shape[0] < 1 or ids.shape[0] < 1 or window < 1:
+        raise ValueError("ids, lookup or window is empty")
+    return Text(&ids[0], ids.shape[0], &lookup[0] + 1, seed, window, shrink)
 
 
 cdef inline Chunk read_chunk(const Text* text, Py_ssize_t start, Py_ssize_t stop, int32_t* buffer) noexcept nogil:

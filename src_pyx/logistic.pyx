@@ -7,6 +7,7 @@ noise words, or the nodes on the centre word's path through the Huffman tree.
 
 from cython.parallel cimport prange
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+from libc.string cimport memcpy
 
 from bag cimport mean_of_rows, spread_step
 from draws cimport END, Choice, Chunk, Text, draw, draw_noise, draw_windows, make_text, noise_seed, read_chunk
@@ -22,9 +23,10 @@ cdef enum:
     # afresh once each set has served POOL_USES times. That keeps noise rows in this core's cache.
     POOL_SETS = 8
     POOL_USES = 8
-    MAX_DEPTH = 96  # of a Huffman tree whose counts sum to less than 2**63
+    MAX_DEPTH = 128  # a Huffman tree of int64 counts has under 92 levels, and is grafted at most 32 deep
     LOOKAHEAD = 3  # centres between a row's prefetch and its use
 
+LONGEST_PATH = MAX_DEPTH
 TILE_SHAPE = (MAX_INPUTS, MAX_OUTPUTS)
 POOL_SHAPE = (POOL_SETS, POOL_USES)
 
@@ -38,13 +40,15 @@ cdef struct Job:
     Py_ssize_t negative  # 0 without negative sampling
     const Choice* alias
     const int32_t* links  # NULL without hierarchical softmax
+    Py_ssize_t first_output  # the row of the first word's output vector
     Py_ssize_t first_node  # the row of the tree's root
-    const uint64_t* frozen  # NULL for none
+    const uint64_t* held  # the rows that must not change; NULL for none
 
 
 cdef struct Pool:
     int32_t* words
     float** rows
+    float* stand_ins  # copies of the held rows among them
 
 
 cdef struct Path:
@@ -71,7 +75,7 @@ cdef struct Worker:
     float** sinks
     float* mean
     float* mean_step
-    float* discard  # the sink of frozen rows
+    float* discard  # the sink of held rows
     int64_t n_pairs
 
 
@@ -94,6 +98,8 @@ cdef Py_ssize_t lay_out(const Job* job, Worker* worker, uint8_t* scratch) noexce
     worker.pool.rows = <float**>carve(&cursor, n_pool * sizeof(float*))
     worker.next_pool.words = <int32_t*>carve(&cursor, n_pool * sizeof(int32_t))
     worker.next_pool.rows = <float**>carve(&cursor, n_pool * sizeof(float*))
+    worker.pool.stand_ins = <float*>carve(&cursor, (job.held != NULL) * n_pool * row_size)
+    worker.next_pool.stand_ins = <float*>carve(&cursor, (job.held != NULL) * n_pool * row_size)
     worker.inputs = <float**>carve(&cursor, 2 * job.text.window * sizeof(float*))
     worker.sinks = <float**>carve(&cursor, 2 * job.text.window * sizeof(float*))
     worker.buffer = <int32_t*>carve(&cursor, n_tokens * sizeof(int32_t))
@@ -117,7 +123,11 @@ cdef void turn_pool(const Job* job, Worker* worker) noexcept nogil:
         worker.next_pool.words[i] = draw_noise(job.alias, job.n_words, draw(worker.noise_seed, worker.n_noise_draws))
         worker.n_noise_draws += 1
     for i in range(POOL_SETS * job.negative):
-        worker.next_pool.rows[i] = find_row(&worker.replica, job.n_words + worker.next_pool.words[i])
+        worker.next_pool.rows[i] = find_row(&worker.replica, job.first_output + worker.next_pool.words[i])
+        if job.held != NULL and has_bit(job.held, job.first_output + worker.next_pool.words[i]):
+            worker.next_pool.rows[i] = <float*>memcpy(
+                worker.next_pool.stand_ins + i * job.width, worker.next_pool.rows[i], job.width * sizeof(float)
+            )
     worker.n_pool_steps = 0
 
 
@@ -196,11 +206,11 @@ cdef inline void train_window(
     for i in range(n):
         position = low + i
         worker.inputs[i] = worker.input_rows[position + (position >= centre)]
-    if job.frozen != NULL:
+    if job.held != NULL:
         sinks = worker.sinks
         for i in range(n):
             position = low + i + (low + i >= centre)
-            sinks[i] = worker.discard if has_bit(job.frozen, chunk.rows[position]) else worker.inputs[i]
+            sinks[i] = worker.discard if has_bit(job.held, chunk.rows[position]) else worker.inputs[i]
     if not job.cbow:
         predict_centre(job, worker, worker.inputs, sinks, n, chunk, centre, rate)
         return
@@ -219,7 +229,7 @@ cdef void train_chunk(const Job* job, Worker* worker, Py_ssize_t start, float ra
     for i in range(chunk.length):
         row = max(chunk.rows[i], 0)
         worker.input_rows[i] = find_row(&worker.replica, row)
-        worker.output_rows[i] = find_row(&worker.replica, job.n_words + row) if job.negative else NULL
+        worker.output_rows[i] = find_row(&worker.replica, job.first_output + row) if job.negative else NULL
     if job.negative:
         worker.noise_seed = noise_seed(job.text.seed, start)
         worker.n_noise_draws = 0
@@ -240,9 +250,10 @@ cdef void train_chunk(const Job* job, Worker* worker, Py_ssize_t start, float ra
 cdef class Trainer:
     """Trains `weights` in place, a round at a time.
 
-    weights: (n_matrices * n_words, stride) float32, zero past `dim`, with a stride that is a multiple
-    of 16. It holds the input vectors, then the output vectors if `negative`, then the tree's nodes.
-    alias and links: from `sampling`, or None. frozen: a bit for each input row, or None.
+    weights: (rows, stride) float32, zero past `dim`, with a stride that is a multiple of 16. The input vectors
+    come first. The output vectors start at row `first_output`, and the tree's nodes at row `first_node`.
+    alias: from `sampling`, or None. links: a valid tree from `trees`, or None.
+    held: a bit for each row, or None. A held output row must not be that of a word in the text.
     """
 
     cdef Job job
@@ -250,34 +261,34 @@ cdef class Trainer:
     cdef object keep_alive
 
     def __init__(
-        self, float[:, ::1] weights, Py_ssize_t dim, const int32_t[::1] ids, const int32_t[:, ::1] lookup, *,
-        Py_ssize_t window, bint shrink, bint cbow, Py_ssize_t chunk_size, Py_ssize_t negative,
-        const int32_t[:, ::1] alias, const int32_t[::1] links, const uint64_t[::1] frozen,
+        self, float[:, ::1] weights, Py_ssize_t dim, const int32_t[::1] ids, const Choice[::1] lookup, *,
+        Py_ssize_t window, bint shrink, bint cbow, Py_ssize_t chunk_size, Py_ssize_t n_words,
+        Py_ssize_t negative, const Choice[::1] alias, Py_ssize_t first_output,
+        const int32_t[::1] links, Py_ssize_t first_node, const uint64_t[::1] held,
     ):
-        cdef Py_ssize_t n_matrices = 1 + (alias is not None) + (links is not None)
-        cdef Py_ssize_t n_words = weights.shape[0] // n_matrices
         if (
-            weights.shape[1] % 16 or not 0 < dim <= weights.shape[1] or weights.shape[0] % n_matrices
+            weights.shape[1] % 16 or not 0 < dim <= weights.shape[1]
+            or max(first_output, first_node) + n_words > weights.shape[0]
             or alias is not None and (alias.shape[0] != n_words or negative < 1)
             or links is not None and links.shape[0] != 2 * n_words - 1
-            or frozen is not None and 64 * frozen.shape[0] < n_words
+            or held is not None and 64 * held.shape[0] < weights.shape[0]
         ):
             raise ValueError("the weights and tables do not fit together")
         self.weights = weights
-        self.keep_alive = ids, lookup, alias, links, frozen
+        self.keep_alive = ids, lookup, alias, links, held
         self.job.text = make_text(ids, lookup, 0, window, shrink)
         self.job.chunk_size = chunk_size
         self.job.n_words = n_words
         self.job.width = whole_vectors(dim)
         self.job.cbow = cbow
-        self.job.first_node = weights.shape[0] - n_words
+        self.job.first_output, self.job.first_node = first_output, first_node
         if alias is not None:
             self.job.negative = negative
-            self.job.alias = <const Choice*>&alias[0, 0]
+            self.job.alias = &alias[0]
         if links is not None:
             self.job.links = &links[0]
-        if frozen is not None:
-            self.job.frozen = &frozen[0]
+        if held is not None:
+            self.job.held = &held[0]
 
     def rows_per_chunk(self):
         """The most rows that one chunk can ask for."""

@@ -74,10 +74,3 @@ cdef inline void multiply(Product product, Py_ssize_t n_rows, Py_ssize_t n_colum
         column += 2 * LANES
     if column < n_columns:
         multiply_columns(&product, n_rows, column, 1)
-
-
-cdef inline object aligned_zeros(Py_ssize_t n_rows, Py_ssize_t n_columns):
-    """A float32 array that starts on a cache line."""
-    import numpy as np
-    flat = np.zeros(n_rows * n_columns + 16, np.float32)
-    return flat[-flat.ctypes.data % 64 // 4:][:n_rows * n_columns].reshape(n_rows, n_columns)

@@ -7,6 +7,7 @@ from simd cimport LANES, add_scaled, load, splat, store, sum_lanes, vec
 
 cdef struct Optimiser:
     float rate
+    const float* paces  # for each row, a factor on the rate; NULL for all ones
     # Adam's state; NULL for plain SGD. A row's state is its mean gradient (`stride` floats)
     # and then, in a cache line of their own, its mean square and the weights of the two means.
     float* state
@@ -21,7 +22,7 @@ cdef inline void sgd_update(float* row, const float* gradient, float rate, Py_ss
 
 
 cdef inline void adam_update(
-    const Optimiser* adam, float* row, const float* gradient, float* mean, Py_ssize_t width
+    const Optimiser* adam, float* row, const float* gradient, float* mean, float rate, Py_ssize_t width
 ) noexcept nogil:
     """Adam with one second moment for the row, which makes the step's length about `rate`."""
     cdef float* tail = mean + adam.stride
@@ -34,8 +35,8 @@ cdef inline void adam_update(
     tail[0] = adam.memory * tail[0] + (1 - adam.memory) * sum_lanes(squares)
     tail[1] = adam.memory * tail[1] + (1 - adam.memory)
     tail[2] = adam.momentum * tail[2] + (1 - adam.momentum)
-    cdef vec step = splat(adam.rate / (tail[2] * sqrtf(tail[0] / tail[1]) + <float>1e-20))
-    cdef vec kept = splat(1 - adam.rate * adam.decay)
+    cdef vec step = splat(rate / (tail[2] * sqrtf(tail[0] / tail[1]) + <float>1e-20))
+    cdef vec kept = splat(1 - rate * adam.decay)
     for k from 0 <= k < width by LANES:
         store(row + k, kept * load(row + k) - step * load(mean + k))
 
@@ -44,7 +45,10 @@ cdef inline void update_row(
     const Optimiser* optimiser, float* matrix, Py_ssize_t index, const float* gradient, Py_ssize_t width
 ) noexcept nogil:
     cdef float* row = matrix + index * optimiser.stride
+    cdef float rate = optimiser.rate if optimiser.paces == NULL else optimiser.rate * optimiser.paces[index]
+    if rate == 0:
+        return
     if optimiser.state == NULL:
-        sgd_update(row, gradient, optimiser.rate, width)
+        sgd_update(row, gradient, rate, width)
     else:
-        adam_update(optimiser, row, gradient, optimiser.state + index * (optimiser.stride + 16), width)
+        adam_update(optimiser, row, gradient, optimiser.state + index * (optimiser.stride + 16), rate, width)

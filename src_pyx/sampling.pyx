@@ -6,15 +6,16 @@ from draws cimport Choice, Chunk, Text, draw, draw_noise, draw_windows, make_tex
 
 import numpy as np
 
+from csg._kernels.arrays import CHOICE
+
 
 def alias_table(weights):
-    """Vose's alias table for drawing i in proportion to weights[i]: (n, 2) int32 of alias and chance."""
+    """Vose's alias table for drawing i in proportion to weights[i]: a CHOICE of alias for each i."""
     cdef Py_ssize_t n = len(weights)
     cdef double[::1] mass = np.asarray(weights, np.float64) * (n / np.sum(weights))
     cdef int32_t[::1] stacks = np.empty(n, np.int32)  # light columns from the left, heavy from the right
-    table = np.zeros((n, 2), np.int32)
-    cdef int32_t[:, ::1] view = table
-    cdef Choice* columns = <Choice*>&view[0, 0]
+    table = np.zeros(n, CHOICE)
+    cdef Choice[::1] columns = table
     cdef Py_ssize_t i, light, heavy, n_light = 0, first_heavy = n
     for i in range(n):
         if mass[i] < 1:
@@ -36,31 +37,8 @@ def alias_table(weights):
     return table
 
 
-def huffman_tree(const int64_t[::1] counts):
-    """The Huffman tree of positive `counts`, as (links, node_counts).
-
-    Inner nodes are numbered from the root, 0, in falling count. links[word] and
-    links[n_words + node] are 2 * parent + branch; the root's is -1.
-    """
-    cdef Py_ssize_t n = counts.shape[0], leaf = 0, oldest = n - 2, node, branch
-    cdef const int64_t[::1] rising = np.argsort(counts, kind="stable").astype(np.int64)
-    cdef int32_t[::1] links = np.full(2 * n - 1, -1, np.int32)
-    cdef int64_t[::1] totals = np.zeros(n, np.int64)
-    for node in range(n - 2, -1, -1):
-        for branch in range(2):
-            if leaf < n and (oldest == node or counts[rising[leaf]] <= totals[oldest]):
-                links[rising[leaf]] = 2 * node + branch
-                totals[node] += counts[rising[leaf]]
-                leaf += 1
-            else:
-                links[n + oldest] = 2 * node + branch
-                totals[node] += totals[oldest]
-                oldest -= 1
-    return np.asarray(links), np.asarray(totals)
-
-
 def chunk_windows(
-    const int32_t[::1] ids, const int32_t[:, ::1] lookup, uint64_t seed,
+    const int32_t[::1] ids, const Choice[::1] lookup, uint64_t seed,
     Py_ssize_t window, bint shrink, Py_ssize_t start, Py_ssize_t size,
 ):
     """The windows of ids[start:start + size], as (rows, centres, lows, highs).
@@ -78,7 +56,6 @@ def chunk_windows(
     return rows, used + chunk.first, lows[used], highs[used]
 
 
-def chunk_noise(const int32_t[:, ::1] alias, uint64_t seed, Py_ssize_t start, Py_ssize_t n):
+def chunk_noise(const Choice[::1] alias, uint64_t seed, Py_ssize_t start, Py_ssize_t n):
     """The first `n` noise words of the chunk at `start`."""
-    cdef const Choice* columns = <const Choice*>&alias[0, 0]
-    return [draw_noise(columns, alias.shape[0], draw(noise_seed(seed, start), i)) for i in range(n)]
+    return [draw_noise(&alias[0], alias.shape[0], draw(noise_seed(seed, start), i)) for i in range(n)]

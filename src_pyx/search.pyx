@@ -4,10 +4,12 @@ from cython.parallel cimport prange, threadid
 from libc.math cimport INFINITY
 from libc.stdint cimport int64_t
 
-from matmul cimport Product, aligned_zeros, multiply, spread_stride
+from matmul cimport Product, multiply, spread_stride
 from simd cimport LANES, load, splat, store, vmax, whole_vectors
 
 import numpy as np
+
+from csg._kernels.arrays import aligned_zeros
 
 cdef enum:
     TILE_ROWS = 48

@@ -11,18 +11,20 @@ every sum has a fixed order, so the result does not depend on timing.
 
 from cython.parallel cimport prange
 from libc.math cimport INFINITY, log
-from libc.stdint cimport int32_t, int64_t, uint64_t
+from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memset
 
 from counts cimport Count
-from intrinsics cimport has_bit, prefetch
-from matmul cimport Product, aligned_zeros, multiply, spread_stride
+from intrinsics cimport prefetch
+from matmul cimport Product, multiply, spread_stride
 from optimiser cimport Optimiser, update_row
 from simd cimport (
     LANES, add_scaled, flush_denormals, load, restore_denormals, splat, store, vec, vexp, vmax, whole_vectors,
 )
 
 import numpy as np
+
+from csg._kernels.arrays import aligned_zeros
 
 cdef enum:
     TILE_ROWS = 96
@@ -38,6 +40,11 @@ cdef struct Batch:
     const int64_t* target_stops
     const Count* targets
     const float* weights
+
+
+def most_workers(n_words):
+    """One for each tile of W'."""
+    return (n_words + TILE_ROWS - 1) // TILE_ROWS
 
 
 cdef void tile_product(Product product, Py_ssize_t n_rows, Py_ssize_t n_columns) noexcept nogil:
@@ -57,20 +64,32 @@ cdef inline int64_t first_target(const Batch* batch, Py_ssize_t example, Py_ssiz
     return low
 
 
-cdef class Softmax:
-    """Trains `weights` in place: (2 * n_words, stride) float32, W above W', zero past `dim`.
+cdef Optimiser make_optimiser(const float[:, ::1] matrix, steps) except *:
+    cdef Optimiser optimiser = Optimiser(0, NULL, NULL, matrix.shape[1], steps.momentum, steps.memory, steps.decay)
+    cdef const float[::1] paces = steps.paces
+    cdef float[:, ::1] moments = steps.moments
+    if paces is not None:
+        if paces.shape[0] != matrix.shape[0]:
+            raise ValueError("each row needs a pace")
+        optimiser.paces = &paces[0]
+    if moments is not None:
+        if moments.shape[0] != matrix.shape[0] or moments.shape[1] != matrix.shape[1] + 16:
+            raise ValueError("the moments do not fit the matrix")
+        optimiser.state = &moments[0, 0]
+    return optimiser
 
-    adam: None for SGD, or the optimiser's state, (2 * n_words, stride + 16) float32 from zeros.
-    frozen: a bit for each input row, or None.
-    input_settings, output_settings: Adam's momentum, memory and decay for W and for W'.
+
+cdef class Softmax:
+    """Trains W and W' in place: each is (rows, stride) float32, and zero past `dim`.
+
+    input_steps, output_steps: how each matrix moves, as `engine.softmax.Steps`.
     """
 
     cdef Py_ssize_t n_words, dim, width, stride, capacity, n_tiles
     cdef int n_workers
     cdef float[:, ::1] input_vectors, output_vectors
-    cdef const uint64_t[::1] frozen
     cdef Optimiser input_optimiser, output_optimiser
-    cdef float[:, ::1] adam
+    cdef object keep_alive
     cdef float[::1] hidden, hidden_t  # h for each example, as rows and as columns
     cdef float[::1] exps  # exp(u - the tile's greatest u), for each word and example
     cdef float[::1] peaks, sums  # for each tile and example: that greatest u, and the sum of the exps
@@ -82,28 +101,19 @@ cdef class Softmax:
     cdef double[:, ::1] target_logits, target_masses
 
     def __init__(
-        self, float[:, ::1] weights, Py_ssize_t dim, Py_ssize_t batch_size, int n_workers,
-        float[:, ::1] adam=None, const uint64_t[::1] frozen=None,
-        input_settings=(0, 0, 0), output_settings=(0, 0, 0),
+        self, float[:, ::1] input_vectors, float[:, ::1] output_vectors, Py_ssize_t dim, Py_ssize_t batch_size,
+        int n_workers, input_steps, output_steps,
     ):
-        self.n_words, self.stride = weights.shape[0] // 2, weights.shape[1]
-        if (
-            self.stride % 16 or not 0 < dim <= self.stride or weights.shape[0] % 2 or batch_size < 1
-            or adam is not None and (adam.shape[0] != weights.shape[0] or adam.shape[1] != self.stride + 16)
-            or frozen is not None and 64 * frozen.shape[0] < self.n_words
-        ):
-            raise ValueError("the weights and tables do not fit together")
-        self.input_vectors, self.output_vectors = weights[:self.n_words], weights[self.n_words:]
-        self.dim, self.width, self.capacity, self.adam, self.frozen = dim, whole_vectors(dim), batch_size, adam, frozen
-        self.n_tiles = (self.n_words + TILE_ROWS - 1) // TILE_ROWS
+        self.n_words, self.stride = output_vectors.shape[0], output_vectors.shape[1]
+        if self.stride % 16 or input_vectors.shape[1] != self.stride or not 0 < dim <= self.stride or batch_size < 1:
+            raise ValueError("the matrices do not fit together")
+        self.input_vectors, self.output_vectors = input_vectors, output_vectors
+        self.dim, self.width, self.capacity = dim, whole_vectors(dim), batch_size
+        self.n_tiles = most_workers(self.n_words)
         self.n_workers = n_workers = min(n_workers, self.n_tiles)
-        momentum, memory, decay = input_settings
-        self.input_optimiser = Optimiser(0, NULL, self.stride, momentum, memory, decay)
-        momentum, memory, decay = output_settings
-        self.output_optimiser = Optimiser(0, NULL, self.stride, momentum, memory, decay)
-        if adam is not None:
-            self.input_optimiser.state = &adam[0, 0]
-            self.output_optimiser.state = &adam[self.n_words, 0]
+        self.keep_alive = input_steps, output_steps
+        self.input_optimiser = make_optimiser(input_vectors, input_steps)
+        self.output_optimiser = make_optimiser(output_vectors, output_steps)
         pitch = spread_stride(batch_size)
         self.hidden = aligned_zeros(1, batch_size * self.stride)[0]
         self.hidden_t = aligned_zeros(1, dim * pitch)[0]
@@ -118,14 +128,14 @@ cdef class Softmax:
 
     def train(
         self, const int64_t[::1] batch_starts, const int64_t[::1] input_starts, const int32_t[::1] inputs,
-        const int64_t[::1] target_starts, const int64_t[::1] target_stops, const int32_t[:, ::1] targets,
+        const int64_t[::1] target_starts, const int64_t[::1] target_stops, const Count[::1] targets,
         const float[::1] weights, const float[::1] rates,
     ):
         """Take a step for each batch; return the summed loss and the summed target weight.
 
         Batch b is examples batch_starts[b]:batch_starts[b + 1], at rates[b].
         Example i has inputs[input_starts[i]:input_starts[i + 1]] and, in rising order of word,
-        targets[target_starts[i]:target_stops[i]], each a word and the bits of its float32 weight.
+        targets[target_starts[i]:target_stops[i]].
         weights[i] multiplies the example's loss. At a rate of 0 nothing is written.
         """
         cdef Py_ssize_t b, i, first, n_examples = weights.shape[0], n_batches = rates.shape[0]
@@ -133,7 +143,7 @@ cdef class Softmax:
         cdef Batch batch
         if (
             batch_starts.shape[0] != n_batches + 1 or batch_starts[n_batches] != n_examples
-            or input_starts.shape[0] != n_examples + 1 or targets.shape[1] != 2
+            or input_starts.shape[0] != n_examples + 1
             or target_starts.shape[0] != n_examples or target_stops.shape[0] != n_examples
             or not np.all((np.diff(batch_starts) > 0) & (np.diff(batch_starts) <= self.capacity))
         ):
@@ -145,7 +155,7 @@ cdef class Softmax:
                 batch.columns, batch.pitch = whole_vectors(batch.size), spread_stride(batch.size)
                 batch.input_starts, batch.inputs = &input_starts[first], &inputs[0]
                 batch.target_starts, batch.target_stops = &target_starts[first], &target_stops[first]
-                batch.targets, batch.weights = <const Count*>&targets[0, 0], &weights[first]
+                batch.targets, batch.weights = &targets[0], &weights[first]
                 self.input_optimiser.rate = self.output_optimiser.rate = rates[b]
                 self.step(&batch)
                 for i in range(batch.size):
@@ -375,8 +385,7 @@ cdef class Softmax:
         cdef Py_ssize_t example, i
         for example in range(batch.size):
             for i in range(batch.input_starts[example], batch.input_starts[example + 1]):
-                if self.frozen is None or not has_bit(&self.frozen[0], batch.inputs[i]):
-                    update_row(
-                        &self.input_optimiser, &self.input_vectors[0, 0], batch.inputs[i],
-                        &self.hidden[example * self.stride], self.width,
-                    )
+                update_row(
+                    &self.input_optimiser, &self.input_vectors[0, 0], batch.inputs[i],
+                    &self.hidden[example * self.stride], self.width,
+                )

@@ -2,12 +2,13 @@
 
 from cython.parallel cimport prange
 from libc.math cimport logf
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport int64_t
 
 from counts cimport Count
 from intrinsics cimport prefetch_row
-from matmul cimport aligned_zeros
 from simd cimport add_scaled
+
+from csg._kernels.arrays import aligned_zeros
 
 
 cdef void multiply_row(
@@ -24,14 +25,14 @@ cdef void multiply_row(
 
 
 def ppmi_product(
-    const int64_t[::1] starts, const int32_t[:, ::1] entries, const float[::1] scales, const float[:, ::1] dense,
+    const int64_t[::1] starts, const Count[::1] entries, const float[::1] scales, const float[:, ::1] dense,
     int n_workers,
 ):
     """M @ dense, where M[c, o] = max(0, log(n[c, o] * scales[c] * scales[o])). `dense` has whole vectors."""
     cdef Py_ssize_t row, n = dense.shape[0], width = dense.shape[1]
     if starts.shape[0] != n + 1 or scales.shape[0] != n or width % 16 or not 0 < starts[n] <= entries.shape[0]:
         raise ValueError("the counts do not fit the matrix")
-    cdef const Count* counts = <const Count*>&entries[0, 0]
+    cdef const Count* counts = &entries[0]
     product = aligned_zeros(n, width)
     cdef float[:, ::1] out = product
     for row in prange(n, nogil=True, num_threads=n_workers, schedule="dynamic", chunksize=16):

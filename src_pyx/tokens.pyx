@@ -288,6 +288,8 @@ def decode_keys(const uint8_t[::1] text, const int64_t[::1] offsets, const int64
     cdef Py_ssize_t i, start, length
     cdef int64_t value
     for i in range(ids.shape[0]):
+        if not 0 <= ids[i] < offsets.shape[0] - 1:
+            raise IndexError(f"there is no id {ids[i]} among {offsets.shape[0] - 1:,} distinct tokens")
         start = offsets[ids[i]]
         length = offsets[ids[i] + 1] - start
         if length == 9 and text[start] == INTEGER_MARK:

@@ -1,11 +1,25 @@
 """Made-up corpora with a known structure, and checks that several test files share."""
 
+import shutil
+import sys
+from pathlib import Path
+
 import numpy as np
+import pytest
 
-from csg.objectives.text import Text
-from csg.objectives.weights import Weights
+from csg.corpus.text import Text
+from csg.engine.layout import Weights, block_lengths
 
+MPIEXEC = shutil.which("mpiexec", path=Path(sys.executable).parent) or "mpiexec"
 TOPICS = "abcdefgh"
+BOTH = ("hierarchical", "negative")
+MODES = [
+    *({"objective": o, "architecture": a} for o in ("negative", "hierarchical", BOTH) for a in ("skipgram", "cbow")),
+    {"objective": "softmax", "solver": "sgd"},
+    {"objective": "softmax", "architecture": "cbow"},
+    {"objective": "softmax"},
+]
+every_mode = pytest.mark.parametrize("mode", MODES, ids=lambda mode: "-".join(map(str, mode.values())))
 
 
 def topic_sentences(n, seed=0, topics=TOPICS):
@@ -25,26 +39,34 @@ def topic_purity(vectors):
 
 
 def same_weights(first, second):
-    return all(np.array_equal(a, b) for a, b in zip(first.matrices, second.matrices, strict=True))
+    return all(np.array_equal(a, b) for a, b in zip(first.blocks.values(), second.blocks.values(), strict=True))
 
 
-def make_text(sentences, n_words, sample=0.0):
+def matrices_of(weights):
+    return [weights[name] for name in weights.spans]
+
+
+def make_text(sentences, n_words, sample=0.0, window=5, shrink=True):
     ids = np.array([id for sentence in sentences for id in (*sentence, -1)], np.int32)
-    return Text.build(ids, np.arange(n_words), np.bincount(ids[ids >= 0], minlength=n_words), sample)
+    return Text.build(ids, np.arange(n_words), np.bincount(ids[ids >= 0], minlength=n_words), sample, window, shrink)
+
+
+def text_for(sentences, n_words, options):
+    return make_text(sentences, n_words, options.sample, options.window, options.shrink_window)
 
 
 def random_weights(n_words, options, seed=0, scale=1.0):
     """Weights whose logits have a spread of about scale ** 2, and float64 copies of their matrices."""
-    weights = Weights(n_words, options)
+    weights = Weights(block_lengths(options, n_words), options.dim)
     generator = np.random.default_rng(seed)
-    for matrix in weights.matrices:
+    for matrix in matrices_of(weights):
         matrix[:] = generator.normal(0, scale / options.dim**0.25, matrix.shape)
-    return weights, [matrix.astype(np.float64) for matrix in weights.matrices]
+    return weights, [matrix.astype(np.float64) for matrix in matrices_of(weights)]
 
 
 def assert_same_changes(weights, before, expected):
     """The kernel's changes are the reference's to 1e-4 of the largest, beyond float32's rounding of the weights."""
-    for matrix, old, new in zip(weights.matrices, before, expected, strict=True):
+    for matrix, old, new in zip(matrices_of(weights), before, expected, strict=True):
         rounding = 2e-6 * max(np.abs(old).max(), np.abs(new).max())
         np.testing.assert_allclose(matrix - old, new - old, rtol=0, atol=1e-4 * np.abs(new - old).max() + rounding)
     assert not weights.rows[:, weights.dim :].any()

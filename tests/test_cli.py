@@ -94,3 +94,12 @@ def test_info_and_demo(run):
         "windows": "linux posix macos unix",
     }
     assert sum(bool(set(words.split()) & set(neighbours[word].split(", "))) for word, words in related.items()) >= 4
+
+
+@pytest.mark.parametrize("name", ["corpus", "corpus.safetensors"])
+def test_standard_input_is_not_overwritten(run, text_file, tmp_path, monkeypatch, name):
+    (path := tmp_path / name).write_bytes(text_file.read_bytes())
+    with open(path) as stream:
+        monkeypatch.setattr("sys.stdin", stream)
+        assert "would destroy it" in run("train", "-", "-o", path, status=1)
+    assert path.read_bytes() == text_file.read_bytes()

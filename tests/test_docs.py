@@ -12,7 +12,7 @@ import gensim
 import pytest
 
 import csg
-from csg.settings import field_names
+from csg._validation import setting_names
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -55,4 +55,4 @@ def test_examples_run_and_links_resolve(page):
 
 def test_every_option_is_documented():
     table = re.findall(r"^\| `(\w+)` \|", (ROOT / "docs" / "training.md").read_text("utf-8"), re.M)
-    assert table[: len(field_names(csg.Options))] == field_names(csg.Options)
+    assert table[: len(setting_names(csg.Options))] == setting_names(csg.Options)

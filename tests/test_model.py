@@ -1,23 +1,12 @@
 import pickle
-import resource
-import stat
-import subprocess
-import sys
 
 import numpy as np
 import pytest
 import safetensors.numpy
-from hypothesis import given
-from hypothesis import strategies as st
 from support import same_weights
 
 import csg
-from csg import files, reference
-
-
-@pytest.fixture(scope="module")
-def model(sentences):
-    return csg.train(sentences, dim=5, epochs=2, max_vocab=12)
+from csg import reference
 
 
 @pytest.mark.parametrize("objective", ["negative", "softmax", "hierarchical", ("hierarchical", "negative")], ids=str)
@@ -26,7 +15,7 @@ def test_a_saved_model_comes_back_whole(sentences, tmp_path, objective):
     model.save(tmp_path / "m")
     for copy in (csg.load(tmp_path / "m"), pickle.loads(pickle.dumps(model))):
         assert same_weights(copy, model)
-        for name in ("words", "options", "reading", "history", "report"):
+        for name in ("words", "options", "plan", "reading", "history", "report"):
             assert getattr(copy, name) == getattr(model, name)
         assert np.array_equal(copy.counts, model.counts)
         assert np.array_equal(copy.predict_context("a0"), model.predict_context("a0"))
@@ -62,61 +51,3 @@ def test_from_arrays_checks_its_arrays():
     ]:
         with pytest.raises(ValueError, match=message):
             csg.Model.from_arrays(words, [[1], [2]], outputs)
-
-
-@given(st.data())
-def test_damage_gives_only_clear_errors(model, tmp_path, data):
-    model.save(path := tmp_path / "m")
-    whole = path.read_bytes()
-    at = data.draw(st.integers(0, len(whole) - 1))
-    path.write_bytes(whole[:at])
-    with pytest.raises(ValueError, match=r"truncated|not a csg"):
-        csg.load(path)
-    path.write_bytes(whole[:at] + data.draw(st.sampled_from([b"9", b"\xff", b"x", b'"'])) + whole[at + 1 :])
-    try:
-        outcome = csg.load(path).input_vectors.shape == (12, 5)
-    except ValueError as error:
-        outcome = str(path) in str(error)
-    assert outcome
-
-
-def test_other_files_are_named(model, tmp_path, monkeypatch):
-    (path := tmp_path / "m").write_bytes(pickle.dumps([1]))
-    with pytest.raises(ValueError, match="a pickle"):
-        csg.load(path)
-    safetensors.numpy.save_file({"a": np.zeros(2)}, path)
-    with pytest.raises(ValueError, match="another tool"):
-        csg.load(path)
-    with monkeypatch.context() as patch:
-        patch.setattr(files, "FORMAT_VERSION", 2)
-        model.save(path)
-    with pytest.raises(ValueError, match="newer format version 2"):
-        csg.load(path)
-
-
-@pytest.mark.parametrize("name", ["old.safetensors", "old.txt"])
-def test_a_full_disk_leaves_the_old_file_whole(tmp_path, name):
-    (path := tmp_path / name).write_bytes(b"old")
-    result = subprocess.run(
-        [
-            sys.executable,
-            "-B",
-            "-c",
-            "import csg, sys; csg.Vectors(range(999), [[1] * 99] * 999).save(sys.argv[1])",
-            path,
-        ],
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (9999, 9999)),
-        capture_output=True,
-    )
-    assert b"OSError" in result.stderr
-    assert (list(tmp_path.iterdir()), path.read_bytes()) == ([path], b"old")
-
-
-def test_saving_keeps_permissions_links_and_open_models(model, tmp_path):
-    model.save(path := tmp_path / "m")
-    path.chmod(0o640)
-    (link := tmp_path / "link").symlink_to(path)
-    opened = csg.load(link)
-    opened.save(link)
-    assert (link.is_symlink(), stat.S_IMODE(path.stat().st_mode)) == (True, 0o640)
-    assert same_weights(opened, model)

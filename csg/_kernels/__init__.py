@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import pkgutil
 from types import ModuleType
 from typing import TYPE_CHECKING
 
@@ -15,9 +16,10 @@ def load(isa: str) -> ModuleType:
     """The SIMD kernels for one instruction set."""
     if isa not in machine.instruction_sets():
         raise ImportError(f"CSG_ISA={isa} does not run here; choose from {', '.join(machine.instruction_sets())}")
-    for name in ("logistic", "merge", "peak", "search", "softmax", "spectral"):
-        importlib.import_module(f"csg._kernels.{isa}.{name}")
-    return importlib.import_module(f"csg._kernels.{isa}")
+    package = importlib.import_module(f"csg._kernels.{isa}")
+    for module in pkgutil.iter_modules(package.__path__):
+        importlib.import_module(f"{package.__name__}.{module.name}")
+    return package
 
 
 ISA = os.environ.get("CSG_ISA") or machine.instruction_sets()[-1]

@@ -4,14 +4,14 @@ import os
 from functools import cache
 from pathlib import Path
 
-from csg._kernels import machine
+from csg._kernels.machine import OPENMP
 
 
 def count_threads(threads: int | None = None) -> int:
     """`threads`, or for None and -1 the cores that affinity and container limits leave this process."""
     if threads not in (None, -1):
         return threads
-    if not machine.OPENMP:
+    if not OPENMP:
         return 1
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return min(cores, container_limit() or cores)

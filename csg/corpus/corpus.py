@@ -11,12 +11,13 @@ import numpy as np
 from csg._kernels import count_threads
 from csg._kernels.tokens import count_ids, decode_keys
 from csg._types import Array, PathLike, Word
+from csg._validation import checked, checked_threads
+from csg.corpus.matching import match_rows
 from csg.corpus.reader import Reader
 from csg.corpus.spool import MEMORY, Spool
 from csg.corpus.tokenizers import LineTokenizer, Reading
-from csg.files import open_tensors, save_tensors
+from csg.files.native import check_name, open_tensors, save_tensors
 from csg.progress import progress_bar
-from csg.settings import checked, checked_threads
 
 END = -1
 _BLOCK = 2**16
@@ -110,15 +111,12 @@ class Corpus:
         return self.words_at(np.arange(len(self.counts)))
 
     def words_at(self, ids: Array) -> list[Word]:
-        return decode_keys(self._keys, self._key_offsets, ids.astype(np.int64))
+        """The tokens that have these ids. Any other number is an IndexError."""
+        return decode_keys(self._keys, self._key_offsets, np.asarray(ids).astype(np.int64, casting="same_kind"))
 
     def rows_in(self, index: Mapping[Word, int]) -> Array:
         """For each id, its token's place in `index`, or -1."""
-        rows = np.empty(len(self.counts), np.int32)
-        for first in range(0, len(rows), _BLOCK):
-            ids = np.arange(first, min(first + _BLOCK, len(rows)))
-            rows[ids] = [index.get(word, -1) for word in self.words_at(ids)]
-        return rows
+        return match_rows(self.words_at, len(self.counts), index)
 
     def sentences(self) -> Iterator[list[Word]]:
         """The tokens as they were read."""
@@ -158,17 +156,21 @@ class Corpus:
 
     def save(self, path: PathLike) -> None:
         """Write the ids, so that `Corpus.load` can skip the reading."""
+        check_name(path, "a saved corpus holds ids, not text")
         tensors = {"ids": self.ids, "keys": self._keys, "key_offsets": self._key_offsets}
         save_tensors(path, "corpus", tensors, {"reading": self.reading.to_json()})
 
     @classmethod
-    def load(cls, path: PathLike) -> "Corpus":
-        """Open a saved corpus by memory map."""
-        corpus = cls.__new__(cls)
-        with open_tensors(path, "corpus") as file:
-            ids, keys = file.array("ids", np.int32, None), file.array("keys", np.uint8, None)
-            offsets = file.array("key_offsets", np.int64, None)
+    def load(cls, path: PathLike, mmap: bool = False, *, memory: int = MEMORY) -> "Corpus":
+        """Open a saved corpus. Ids past `memory` bytes are copied to a temporary file, unless `mmap` maps them."""
+        corpus, spool = cls.__new__(cls), Spool(checked("memory", memory, int, low=0, high=2**62))
+        with spool, open_tensors(path, "corpus", mmap=True) as file:
+            ids, keys = file.array("ids", np.int32, None), file.array("keys", np.uint8, None).copy()
+            offsets = file.array("key_offsets", np.int64, None).copy()
             if offsets[0] != 0 or offsets[-1] != len(keys) or np.any(offsets[1:] < offsets[:-1]):
                 raise ValueError("the tokens' offsets are out of order")
+            if not mmap:
+                spool.append(ids)
+                ids = spool.array()
             corpus._adopt(Reading.from_json(file.facts["reading"]), ids, keys, offsets, count_threads())
         return corpus

@@ -14,7 +14,8 @@ from csg._kernels.tokens import BadToken, Encoder
 from csg._types import Array
 from csg.corpus.sources import Piece, list_files, named_paths, share_of, text_blocks
 from csg.corpus.tokenizers import Reading, SpacingCheck, segment_chinese, word_characters
-from csg.files import content_suffix, open_bytes
+from csg.files.saving import protect
+from csg.files.streams import content_suffix, open_bytes
 
 MAX_TOKEN_BYTES = 2**16
 MAX_DISTINCT = 200_000_000
@@ -37,6 +38,7 @@ class Reader:
     def read(self, source: Any, share: tuple[int, int]) -> Iterator[Array]:
         if isinstance(source, io.IOBase):
             self._check_suffix(Path(str(getattr(source, "name", ""))))
+            protect(source)
         if (paths := named_paths(source)) is not None:
             yield from self._files(paths, share)
         elif isinstance(source, str):
@@ -72,6 +74,7 @@ class Reader:
             yield from self._stream(stream, str(piece), None if piece.stop is None else piece.stop - piece.start)
 
     def _stream(self, stream: Any, name: str, limit: int | None = None) -> Iterator[Array]:
+        protect(stream)
         for text, line in text_blocks(stream, name, self._reading.encoding, self._tokenize is not None, limit):
             yield self._text(text, _counting_from(f"{name}, line", line))
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from csg.files import is_compressed
+from csg.files.streams import is_compressed
 
 BLOCK_BYTES = 2**21
 MAX_LINE = 2**28

@@ -5,6 +5,7 @@ import tempfile
 from typing import IO
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from csg._types import Array
 
@@ -12,10 +13,10 @@ MEMORY = 256 * 2**20
 
 
 class Spool:
-    """int32 values. Its file has no name, so nothing is left behind by an error or a kill."""
+    """Values of one dtype. Its file has no name, so nothing is left behind by an error or a kill."""
 
-    def __init__(self, budget: int) -> None:
-        self._budget = budget
+    def __init__(self, budget: int, dtype: DTypeLike = np.int32) -> None:
+        self._budget, self._dtype = budget, dtype
         self._stream: IO[bytes] = io.BytesIO()
 
     def __enter__(self) -> "Spool":
@@ -39,6 +40,6 @@ class Spool:
     def array(self) -> Array:
         """All that was appended. It stays valid after the spool is closed."""
         if isinstance(self._stream, io.BytesIO):
-            return np.frombuffer(self._stream.getbuffer(), np.int32)
+            return np.frombuffer(self._stream.getbuffer(), self._dtype)
         self._stream.flush()
-        return np.asarray(np.memmap(self._stream, np.int32, "r"))
+        return np.asarray(np.memmap(self._stream, self._dtype, "r"))

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from csg._types import Array, Word
-from csg.settings import check_fields, field_names, setting
+from csg._validation import check_fields, setting, setting_names
 
 LineTokenizer = Callable[[str], Iterable[Word]]
 _UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff\U00020000-\U000323af]")
@@ -42,7 +42,7 @@ class Reading:
 
     def to_json(self) -> dict[str, Any]:
         """A file holds no code, so a callable tokenizer is saved as null."""
-        values = {name: getattr(self, name) for name in field_names(self)}
+        values = {name: getattr(self, name) for name in setting_names(self)}
         return values | {"tokenizer": None} if callable(self.tokenizer) else values
 
     @classmethod

@@ -1,5 +1,8 @@
-"""Training: a Python loop over rounds, each one short call of a kernel."""
+"""Training: a Python loop over rounds, each one short call of a kernel.
 
-from csg.training.api import train
+source -> Corpus -> `vocabulary` -> `planning` -> `initialise` -> `state` -> `loop` over `solvers` -> `export` -> Model
+"""
 
-__all__ = ["train"]
+from csg.training.api import train, untrained
+
+__all__ = ["train", "untrained"]

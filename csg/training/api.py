@@ -1,29 +1,32 @@
-"""`csg.train`: from the caller's arguments to a run of the round loop."""
+"""`csg.train`: from the caller's arguments, through each stage in turn, to a Model."""
 
 import math
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from csg._types import PathLike, Word
-from csg.corpus import Corpus, Reading
-from csg.files import check_writable
-from csg.model import Model, vectors_of
+from csg._validation import checked
+from csg.corpus import Corpus
+from csg.model import Model
 from csg.options import Options
-from csg.settings import checked, field_names, reject_unknown
-from csg.training.group import Group
-from csg.training.loop import Callback, run
-from csg.training.start import Start, frozen_rows
-from csg.training.vocabulary import choose_vocabulary
+from csg.training.checkpoint import Checkpoint
+from csg.training.export import to_model, to_untrained_model
+from csg.training.initialise import first_state, first_weights, row_paces
+from csg.training.job import make_job
+from csg.training.loop import Callback, Loop
+from csg.training.origin import Origin
+from csg.training.parallel import group_of, sharing
+from csg.training.parallel.group import Group
+from csg.training.planning import choose_solver, make_plan, settle
+from csg.training.request import make_request
+from csg.training.solvers import solver_for
+from csg.training.vocabulary import check_overlap, choose_vocabulary
 from csg.vectors import Vectors
 
 if TYPE_CHECKING:
     from mpi4py import MPI
-
-# What describes the model, rather than one run of training, carries over from `init`.
-_INHERITED = (
-    "objective", "architecture", "dim", "window", "shrink_window", "min_count", "sample", "negative", "noise_exponent",
-)  # fmt: skip
 
 
 def train(
@@ -31,6 +34,7 @@ def train(
     *,
     init: Model | Vectors | None = None,
     freeze: Iterable[Word] = (),
+    update_vocabulary: bool = True,
     checkpoint: PathLike | None = None,
     checkpoint_seconds: float = 300,
     callbacks: Iterable[Callback] = (),
@@ -43,6 +47,7 @@ def train(
     corpus: a `Corpus`, or anything that `Corpus` takes.
     init: a model or vectors to go on from. Its words keep their rows, and its options are the defaults.
     freeze: words of `init` whose vectors must not change.
+    update_vocabulary: False keeps the words and counts of `init` as they are, and subsamples by those counts.
     checkpoint: a file that is written every `checkpoint_seconds`, on Ctrl-C or SIGTERM, and at the end.
         If it is there already, training resumes from it.
     callbacks: each is called as `callback(model, record)` after every epoch, and returns True to stop.
@@ -54,60 +59,61 @@ def train(
     """
     group = group_of(comm)
     with group.together():
-        reject_unknown(options, field_names(Options) + field_names(Reading))
-        asked = {name: options.pop(name) for name in field_names(Reading) if name in options}
-        chosen = _choose_options(options, init)
-        reading = _choose_reading(asked, corpus, init)
-        frozen = frozen_rows(freeze, init)
+        origin = Origin.of(init, freeze, checked("update_vocabulary", update_vocabulary, bool))
+        request = make_request(corpus, options, origin)
         checked("checkpoint_seconds", checkpoint_seconds, float, low=0, high=math.inf)
         callbacks = list(callbacks)
         if not all(map(callable, callbacks)):
             raise TypeError("each of callbacks must be a function of the model and the epoch's record")
-        if checkpoint is not None and group.leads:
-            check_writable(checkpoint)
-        if chosen.from_counts and group.size > 1:
+        if choose_solver(request.options) == "counts" and group.size > 1:
             raise ValueError('solver="counts" runs on one machine; use solver="sgd" or objective="negative" over MPI')
-    chosen = replace(chosen, threads=group.count_threads(chosen.threads))
+    file = None if checkpoint is None else Checkpoint(checkpoint, checkpoint_seconds, group)
+    saved = file.saved if file else None
+    with group.together():
+        chosen = file.resumed_options(request) if file and saved else request.options
     progress = progress if group.leads else False
-    share = group.share_of(corpus)
+    corpus, chosen = _read(corpus, chosen, group, progress)
+    if file:
+        file.identify(request, corpus, origin)
+
+    if file and saved:
+        vocabulary = replace(choose_vocabulary(corpus, chosen, origin, group, saved.words), tree=saved.tree)
+        job = make_job(corpus, vocabulary, chosen, group)
+        plan = file.resumed_plan(chosen, job, origin)
+        state = file.resumed_state(plan)
+    else:
+        vocabulary = choose_vocabulary(corpus, chosen, origin, group)
+        check_overlap(vocabulary, origin)
+        job = make_job(corpus, vocabulary, chosen, group)
+        with group.together():
+            plan = make_plan(chosen, job, origin)
+            state = first_state(plan, vocabulary, origin)
+
     with group.together():
-        if not isinstance(corpus, Corpus):
-            corpus = Corpus(
-                corpus, **vars(reading), memory=chosen.memory, threads=chosen.threads, progress=progress, share=share
+        solver = solver_for(plan.options)(plan, job, state, row_paces(state.weights, plan, vocabulary, origin))
+    export = partial(to_model, state, plan, vocabulary, origin)
+    Loop(solver, export, group, file, callbacks).run(init is None, progress)
+    return export(final=True)
+
+
+def untrained(corpus: Any, *, init: Model | Vectors | None = None, **options: Any) -> Model:
+    """The model that `train` would start from: the corpus's words and counts, with random vectors for the new ones.
+
+    To train it, in as many parts as you like, call `train(part, init=model, update_vocabulary=False)`.
+    """
+    origin, group = Origin.of(init), Group()
+    corpus, chosen = _read(corpus, make_request(corpus, options, origin).options, group, None)
+    vocabulary = choose_vocabulary(corpus, chosen, origin, group)
+    return to_untrained_model(first_weights(chosen, len(vocabulary.words), origin), chosen, vocabulary)
+
+
+def _read(source: Any, options: Options, group: Group, progress: bool | None) -> tuple[Corpus, Options]:
+    """This member's part of the corpus, and the options with all that does not depend on the text settled."""
+    threads, share = sharing.own_threads(group, options.threads), sharing.own_share(group, source)
+    with group.together():
+        if not isinstance(source, Corpus):
+            source = Corpus(
+                source, **vars(options.reading), memory=options.memory, threads=threads, progress=progress, share=share
             )
-    corpus = group.without_copies(corpus)
-    vocabulary = choose_vocabulary(corpus, chosen, init, group)
-    with group.together():
-        start = Start(corpus, vocabulary, chosen, init, frozen)
-    return run(start, group, checkpoint, checkpoint_seconds, callbacks, progress)
-
-
-def group_of(comm: "MPI.Intracomm | None") -> Group:
-    if comm is None or comm.size == 1:
-        return Group()
-    from csg.training.mpi import Ranks
-
-    return Ranks(comm)
-
-
-def _choose_options(given: dict[str, Any], init: Model | Vectors | None) -> Options:
-    if init is None:
-        return Options(**given)
-    if not isinstance(init, Model | Vectors):
-        raise TypeError(f"init must be a Model or Vectors, not {type(init).__name__}; open a file with csg.load")
-    inherited = {name: getattr(init.options, name) for name in _INHERITED} if isinstance(init, Model) else {}
-    if isinstance(init, Model) and not given.keys() & {"objective", "architecture"}:
-        inherited["solver"] = init.options.solver
-    dim = vectors_of(init).dim
-    options = Options(**{**inherited, "dim": dim, **given})
-    if options.dim != dim:
-        raise ValueError(f"dim={options.dim}, but the vectors of init have {dim} numbers; leave dim out")
-    return options
-
-
-def _choose_reading(asked: dict[str, Any], corpus: Any, init: Model | Vectors | None) -> Reading:
-    if not isinstance(corpus, Corpus):
-        return replace(init.reading if isinstance(init, Model) else Reading(), **asked)
-    if replace(corpus.reading, **asked) != corpus.reading:
-        raise ValueError(f"this Corpus is already read; give {', '.join(asked)} to csg.Corpus instead")
-    return corpus.reading
+    options = settle(replace(options, reading=source.reading), min(group.gather(threads)))
+    return sharing.without_copies(group, source), options

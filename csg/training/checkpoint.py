@@ -1,122 +1,173 @@
-"""A checkpoint is a model file that also holds the place in the schedule and the optimiser's state."""
+"""A checkpoint is a model file that also holds the rest of the State, and says which run it belongs to."""
 
 import hashlib
 import os
-import signal
-import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
-from typing import Any
+import warnings
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, replace
+from typing import Any, NoReturn
 
 import numpy as np
 
-from csg._types import PathLike
-from csg.files import open_tensors, save_tensors
+from csg._types import Array, Floats, PathLike, Word
+from csg.corpus import Corpus
+from csg.engine.layout import Weights, block_lengths
+from csg.files.native import open_tensors, save_tensors
+from csg.files.saving import check_writable
 from csg.model import Epoch, Model
-from csg.training.group import Group
-from csg.training.solver import Solver
-from csg.training.start import Start
+from csg.options import Options
+from csg.plan import Plan
+from csg.training import version1
+from csg.training.initialise import copy_blocks
+from csg.training.job import Job
+from csg.training.origin import Origin
+from csg.training.parallel.group import Group
+from csg.training.planning import make_plan, rate_pair
+from csg.training.request import Request
+from csg.training.state import Position, State
+
+# These do not change what is learnt, so a run may resume with others. The corpus's fingerprint checks the reading.
+_FREE = ("threads", "memory", "encoding")
 
 
-@dataclass
-class Position:
-    """How far a run has come: its finished epochs, and the totals of the one under way."""
+@dataclass(frozen=True)
+class Run:
+    """What tells one run from another."""
 
-    history: list[Epoch] = field(default_factory=list)
-    unit: int = 0
-    loss: float = 0
-    pairs: float = 0
-    seconds: float = 0
+    given: dict[str, Any]  # only the options that the caller chose, so that a new option or default changes nothing
+    ranks: int
+    corpus: str
+    origin: str
+    units_per_epoch: int
+
+
+@dataclass(frozen=True)
+class Saved:
+    """A checkpoint less its matrices, which only the leader reads."""
+
+    version: int
+    run: Run
+    options: Options
+    plan: Plan | None
+    blended: bool
+    words: list[Word]
+    tree: Array | None
+    history: list[Epoch]
+    position: Position
 
 
 class Checkpoint:
-    def __init__(self, path: PathLike, interval: float, start: Start, solver: Solver, group: Group) -> None:
-        self._path, self._interval = path, interval
-        self._start, self._solver, self._group = start, solver, group
-        self._saved_at = time.monotonic()
-        first_weights = hashlib.sha256(start.weights.rows.data)
-        first_weights.update(b"" if start.frozen is None else start.frozen.data)
-        options = start.options.to_json()
-        del options["memory"]
-        if not start.options.deterministic:
-            del options["threads"]
-        reading = start.corpus.reading.to_json()
-        del reading["encoding"]
-        # In the order in which a difference is best reported.
-        self._identity = {
-            **options,
-            **reading,
-            "number of ranks": group.size,
-            "corpus": hashlib.sha256("".join(group.gather(start.corpus.fingerprint)).encode()).hexdigest()[:16],
-            "init or freeze": first_weights.hexdigest()[:16],
-            "schedule of this version of csg": [solver.epochs, solver.n_units],
-        }
+    """The file of one run. Every member of the group must call each method, in the same order."""
 
-    def resume(self) -> Position:
-        """Put the saved weights and state in place, if the file is there; return where to go on from."""
-        position = None
-        with self._group.together():
-            if self._group.leads and os.path.exists(self._path):
-                position = self._read()
-        if (position := self._group.broadcast(position)) is None:
-            return Position()
-        self._group.broadcast_rows(self._start.weights.rows)
-        return position
+    def __init__(self, path: PathLike, interval: float, group: Group) -> None:
+        self._path, self._interval, self._group = path, interval, group
+        self._matrices: tuple[dict[str, Floats], Floats | None] | None = None
+        saved = None
+        with group.together():
+            if group.leads:
+                check_writable(path)
+                saved = self._read() if os.path.exists(path) else None
+        self.saved = group.broadcast(saved)
+        """What the file held, if it was there."""
 
-    def _read(self) -> Position:
+    def _read(self) -> Saved:
         with open_tensors(self._path, "checkpoint") as file:
-            identity = dict(file.facts["identity"])
-            differing = [name for name, value in self._identity.items() if identity.get(name) != value]
-            if not differing:
-                model = Model.from_file(file)
-                for target, matrix in zip(self._start.weights.matrices, model.matrices, strict=True):
-                    target[:] = matrix
-                if (state := self._solver.state) is not None:
-                    state[:] = file.array("optimiser", np.float32, *state.shape)
-                position = Position(**{**file.facts["position"], "history": model.history})
-                if not 0 <= position.unit < self._solver.n_units:
-                    raise ValueError("its position is out of range")
-                return position
-        name = differing[0]
-        raise ValueError(
-            f"{self._path} is the checkpoint of another run: its {name} is {identity.get(name)!r}, and this one's is "
-            f"{self._identity[name]!r}; repeat that run's call, or name another checkpoint"
+            model, run, position = Model.from_file(file), Run(**file.facts["run"]), Position(**file.facts["position"])
+            if not 0 <= position.unit < run.units_per_epoch:
+                raise ValueError("its position is out of range")
+            moments = file.array("moments", np.float32, None, None).copy() if "moments" in file.tensors else None
+            self._matrices = model.blocks, moments
+        return Saved(
+            file.version,
+            run,
+            model.options,
+            model.plan,
+            model.is_blended,
+            model.words,
+            model.tree,
+            model.history,
+            position,
         )
+
+    def resumed_options(self, request: Request) -> Options:
+        """The saved options, once the request is seen to ask for the same."""
+        assert self.saved
+        asked, saved, given = request.options, self.saved.options, self.saved.run.given
+        now, then = asked.flat(), saved.flat()
+        if asked.learning_rate is not None and now["learning_rate"] != given.get("learning_rate"):
+            now["learning_rate"] = list(rate_pair(asked.learning_rate))
+        for name, value in now.items():
+            is_chosen = (name in given or name in request.given) and name not in _FREE
+            if is_chosen and value != then[name] and (name not in given or value != given[name]):
+                self._refuse(name, then[name], value)
+        if asked.deterministic and asked.threads not in (None, saved.threads):
+            self._refuse("threads", saved.threads, asked.threads)
+        reading = replace(saved.reading, encoding=asked.reading.encoding)
+        if callable(asked.reading.tokenizer):
+            reading = replace(reading, tokenizer=asked.reading.tokenizer)
+        threads = asked.threads or (saved.threads if saved.deterministic else None)
+        return replace(saved, threads=threads, memory=asked.memory, reading=reading)
+
+    def identify(self, request: Request, corpus: Corpus, origin: Origin) -> None:
+        """Take this as the run to save, and refuse it if the file is that of another."""
+        digest = hashlib.sha256("".join(self._group.gather(corpus.fingerprint)).encode()).hexdigest()[:16]
+        self._run = run = Run(request.given, self._group.size, digest, origin.fingerprint(), 0)
+        if (saved := self.saved) is None:
+            return
+        self._run = replace(run, given=saved.run.given)
+        if saved.version == 1 and origin.n_words <= len(saved.words) and request.options.dim == saved.options.dim:
+            with self._group.together():
+                run = replace(run, origin=version1.origin_fingerprint(saved.options, len(saved.words), origin))
+        with self._group.together():
+            for name, label in (("ranks", "number of ranks"), ("corpus", "corpus"), ("origin", "init or freeze")):
+                if getattr(saved.run, name) != getattr(run, name):
+                    self._refuse(label, getattr(saved.run, name), getattr(run, name))
+
+    def _refuse(self, name: str, then: object, now: object) -> NoReturn:
+        raise ValueError(
+            f"{self._path} is the checkpoint of another run: its {name} is {then!r}, and this one's is {now!r}; "
+            "repeat that run's call, or name another checkpoint"
+        )
+
+    def resumed_plan(self, options: Options, job: Job, origin: Origin) -> Plan:
+        """The saved schedule, divided among today's threads."""
+        assert self.saved
+        if self.saved.version == 1:
+            options = version1.with_softmax_defaults(options, job)
+        plan = make_plan(options, job, origin, self.saved.run.units_per_epoch)
+        before = self.saved.plan or replace(plan, input_scale=1)
+        return replace(plan, unit_size=before.unit_size, input_scale=before.input_scale, blended=self.saved.blended)
+
+    def resumed_state(self, plan: Plan) -> State:
+        assert self.saved
+        moments = None
+        with self._group.together():
+            weights = Weights(block_lengths(plan.options, len(self.saved.words)), plan.options.dim)
+            if self._matrices:
+                (blocks, moments), self._matrices = self._matrices, None
+                copy_blocks(weights, blocks, plan.input_scale)
+        self._group.broadcast_rows(weights.rows)
+        return State(weights, moments, self.saved.history, self.saved.position)
+
+    def start_clock(self) -> None:
+        self._saved_at = time.monotonic()
 
     @property
     def is_due(self) -> bool:
         return time.monotonic() - self._saved_at >= self._interval
 
-    def save(self, position: Position) -> None:
-        with self._group.together():
-            if self._group.leads:
-                tensors, facts = self._start.model(position.history).contents()
-                if self._solver.state is not None:
-                    tensors["optimiser"] = self._solver.state
-                extra = {"identity": self._identity, "position": asdict(position) | {"history": None}}
-                save_tensors(self._path, "checkpoint", tensors, facts | extra)
-        self._saved_at = time.monotonic()
-
-
-@contextmanager
-def deferring_signals(active: bool) -> Iterator[list[int]]:
-    """Note Ctrl-C and SIGTERM in a list, for `deliver` to pass on once the checkpoint is written."""
-    caught: list[int] = []
-    handlers: dict[int, Any] = {}
-    if active and threading.current_thread() is threading.main_thread():
-        for wanted in (signal.SIGINT, signal.SIGTERM):
-            if signal.getsignal(wanted) not in (None, signal.SIG_IGN):
-                handlers[wanted] = signal.signal(wanted, lambda number, _: caught.append(number))
-    try:
-        yield caught
-    finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
-
-
-def deliver(number: int) -> None:
-    """Let a deferred signal do what it would have done. Training ends even if its handler returns."""
-    signal.raise_signal(number)
-    raise KeyboardInterrupt
+    def save(self, snapshot: Callable[[], Model], state: State) -> None:
+        """For the leader alone. The run is worth more than its checkpoint, so a failure is only a warning."""
+        try:
+            model = snapshot()
+            assert model.plan
+            tensors, facts = model.contents()
+            facts["run"] = asdict(replace(self._run, units_per_epoch=model.plan.units_per_epoch))
+            facts["position"] = asdict(state.position)
+            if state.moments is not None:
+                tensors["moments"] = state.moments
+            save_tensors(self._path, "checkpoint", tensors, facts)
+        except (OSError, ValueError, MemoryError) as error:
+            warnings.warn(f"the checkpoint could not be written, and training goes on: {error}", stacklevel=2)
+        self.start_clock()

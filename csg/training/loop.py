@@ -7,141 +7,143 @@ from typing import Any
 
 import numpy as np
 
-from csg._types import PathLike
+from csg.engine.layout import INPUTS
 from csg.model import Epoch, Model
 from csg.progress import progress_bar
-from csg.training.checkpoint import Checkpoint, Position, deferring_signals, deliver
-from csg.training.counts import CountsSolver
-from csg.training.group import Group
-from csg.training.logistic_sgd import LogisticSGD
-from csg.training.softmax_sgd import SoftmaxSGD
-from csg.training.solver import Solver
-from csg.training.start import Start
+from csg.training.checkpoint import Checkpoint
+from csg.training.parallel.group import Group
+from csg.training.parallel.rank_merge import RankMerge
+from csg.training.signals import deferring_signals, deliver
+from csg.training.solvers.base import Solver
+from csg.training.state import Position
 
 Callback = Callable[[Model, Epoch], object]
 
-BLOWN_UP = 3  # times the untrained loss, in any round
-NO_BETTER = 1.05  # times the untrained loss, in the last epoch
+BLOWN_UP = 3  # times the untrained loss, in any round: a healthy run never comes near, and a wild one passes at once
+LEAST_PAIRS = 100  # a round with fewer is judged as if it had these, since a few pairs say little
+NO_BETTER = 1.05  # times the untrained loss, in the last epoch: a tiny text that teaches nothing stays under this
 
 
-def run(
-    start: Start,
-    group: Group,
-    checkpoint: PathLike | None = None,
-    checkpoint_seconds: float = math.inf,
-    callbacks: Sequence[Callback] = (),
-    progress: bool | None = None,
-) -> Model:
-    """Train from `start` to the end of the schedule, or until a callback says to stop."""
-    if not any(group.gather(start.text.has_pairs())):
-        raise ValueError(
-            f"no sentence holds two words of the vocabulary: {start.vocabulary.report}; put a whole sentence on each "
-            'line or in each list, lower min_count, or set separator or tokenizer="chinese" to suit the text'
-        )
-    solver: Solver
-    if start.options.from_counts:
-        solver = CountsSolver(start)
-    else:
-        solver = (SoftmaxSGD if start.options.uses("softmax") else LogisticSGD)(start, group)
-    saver = None if checkpoint is None else Checkpoint(checkpoint, checkpoint_seconds, start, solver, group)
-    style = "{l_bar}{bar}| [{elapsed}<{remaining}]"
-    with progress_bar(progress, desc="counting", total=100, delay=0.3, leave=False, bar_format=style) as bar:
-        solver.prepare(lambda share: bar.update(min(100 * share, 100 - bar.n)))
-    return _Loop(start, solver, group, saver, callbacks).run(progress)
+class Loop:
+    """Trains a solver's state to the end of its plan, or until a callback says to stop."""
 
-
-class _Loop:
     def __init__(
-        self, start: Start, solver: Solver, group: Group, checkpoint: Checkpoint | None, callbacks: Sequence[Callback]
+        self,
+        solver: Solver,
+        snapshot: Callable[[], Model],
+        group: Group,
+        checkpoint: Checkpoint | None,
+        callbacks: Sequence[Callback],
     ) -> None:
-        self.start, self.solver, self.group, self.checkpoint = start, solver, group, checkpoint
-        self.callbacks = callbacks
-        self.tokens = start.vocabulary.report.tokens_read
-        self.untrained_loss = solver.chance_loss
-        if not start.is_fresh:
-            loss, pairs = group.total(
-                np.array(solver.train(0, 0, min(solver.n_units, solver.units_per_round), 0), float)
-            )
-            self.untrained_loss = max(self.untrained_loss, loss / pairs if pairs else 0)
-        self.at = checkpoint.resume() if checkpoint else Position()
-        group.start_merging(start.weights.rows, solver.heat)
+        self.solver, self.plan, self.state = solver, solver.plan, solver.state
+        self.snapshot, self.group, self.checkpoint, self.callbacks = snapshot, group, checkpoint, callbacks
+        self.tokens = solver.job.vocabulary.report.tokens_read
 
-    def run(self, progress: bool | None) -> Model:
-        total, stopped = self.tokens * self.solver.epochs, False
+    def run(self, from_nothing: bool, progress: bool | None) -> None:
+        """`from_nothing` says that the run began with random weights, so that it must end better than chance."""
+        plan, state = self.plan, self.state
+        # With no callback left to stop it, a run goes on to its end.
+        state.position.stopped &= any(self.group.gather(bool(self.callbacks)))
+        if state.position.stopped or len(state.history) == plan.epochs:
+            self.check_result(math.inf)
+            return
+        self.prepare(from_nothing and not state.history and not state.position.unit, progress)
+        total, leaving = self.tokens * plan.epochs, False
         with (
             progress_bar(progress, desc="training", unit=" words", total=total, initial=self.tokens_done()) as bar,
             # Ranks must all leave at the same round, or those that stay would wait for ever.
             deferring_signals(self.checkpoint is not None or self.group.size > 1) as signals,
         ):
-            while len(self.at.history) < self.solver.epochs and not stopped:
+            while not leaving:
                 signalled, checkpoint_due, merged = self.train_round(signals, bar)
-                if self.at.unit == self.solver.n_units:
-                    stopped = self.end_epoch()
+                if state.position.unit == plan.units_per_epoch:
+                    self.end_epoch()
+                    leaving = state.position.stopped or len(state.history) == plan.epochs
                 # Only a merge that was due anyway leaves a deterministic run on its course.
-                if signalled and (merged or not self.start.options.deterministic):
-                    self.group.merge(None)
-                    stopped = True
-                if self.checkpoint and (stopped or (checkpoint_due and merged) or self.tokens_done() == total):
-                    self.check_weights()
-                    self.checkpoint.save(self.at)
+                if signalled and (merged or not plan.options.deterministic):
+                    self.ranks.merge(None)
+                    leaving = True
+                if leaving and not signalled:
+                    self.check_result(NO_BETTER * self.untrained_loss if from_nothing else math.inf)
+                if leaving or (checkpoint_due and merged):
+                    self.save()
         if number := max(self.group.gather(max(signals, default=0))):
             deliver(number)
-        self.check_result()
-        return self.start.model(self.at.history, final=True)
+
+    def prepare(self, is_fresh: bool, progress: bool | None) -> None:
+        solver, weights = self.solver, self.state.weights
+        style = "{l_bar}{bar}| [{elapsed}<{remaining}]"
+        with progress_bar(progress, desc="counting", total=100, delay=0.3, leave=False, bar_format=style) as bar:
+            solver.prepare(lambda share: bar.update(min(100 * share, 100 - bar.n)), is_fresh)
+        self.untrained_loss = solver.chance_loss
+        # Weights from elsewhere may start worse than chance, which a round at a rate of 0 finds out.
+        if not is_fresh and any(weights[name].any() for name in weights.spans.keys() - {INPUTS}):
+            stop = min(self.plan.units_per_epoch, self.plan.units_per_round)
+            loss, pairs = self.group.total(np.array(solver.train(0, 0, stop, 0), float))
+            self.untrained_loss = max(self.untrained_loss, loss / pairs if pairs else 0)
+        self.ranks = RankMerge(self.group, weights.rows, solver.heat)
+        if self.checkpoint:
+            self.checkpoint.start_clock()
 
     def tokens_done(self) -> int:
-        return self.tokens * len(self.at.history) + self.tokens * self.at.unit // self.solver.n_units
+        return (
+            self.tokens * len(self.state.history) + self.tokens * self.state.position.unit // self.plan.units_per_epoch
+        )
 
     def train_round(self, signals: list[int], bar: Any) -> tuple[bool, bool, bool]:
         """Returns whether any member has had a signal, whether a checkpoint is due, and whether all rows are merged."""
-        began, at, solver = time.perf_counter(), self.at, self.solver
-        stop = min(at.unit + solver.units_per_round, solver.n_units)
+        began, at, plan = time.perf_counter(), self.state.position, self.plan
+        stop = min(at.unit + plan.units_per_round, plan.units_per_epoch)
         with self.group.together():
-            loss, pairs = solver.train(len(at.history), at.unit, stop)
+            loss, pairs = self.solver.train(len(self.state.history), at.unit, stop)
         due = self.group.leads and self.checkpoint is not None and self.checkpoint.is_due
         loss, pairs, n_due, n_signals = self.group.total(np.array([loss, pairs, due, len(signals)], float)).tolist()
-        # The few pairs of a very short round say little.
-        if not loss <= BLOWN_UP * self.untrained_loss * max(pairs, 100):
-            raise self.diverged(loss / pairs)
-        merged = self.group.merge(None if stop == solver.n_units else stop // solver.units_per_round)
+        if not loss <= BLOWN_UP * self.untrained_loss * max(pairs, LEAST_PAIRS):
+            raise self.diverged(f"the loss is {loss / pairs:.3g}, against {self.untrained_loss:.3g} untrained")
+        merged = self.ranks.merge(None if stop == plan.units_per_epoch else stop // plan.units_per_round)
         at.unit, at.loss, at.pairs = stop, at.loss + loss, at.pairs + pairs
         at.seconds += time.perf_counter() - began
         if not bar.disable:
-            bar.set_postfix_str(f"loss {at.loss / max(at.pairs, 1e-9):.4f}", refresh=False)
+            bar.set_postfix_str(f"loss {at.loss / (at.pairs or 1):.4f}", refresh=False)
             bar.update(self.tokens_done() - bar.n)
         return bool(n_signals), bool(n_due), merged
 
-    def end_epoch(self) -> bool:
-        """Returns whether a callback says to stop."""
-        at = self.at
-        record = Epoch(
-            len(at.history) + 1, at.loss / at.pairs if at.pairs else math.nan, at.pairs, self.tokens, at.seconds
+    def end_epoch(self) -> None:
+        at, history = self.state.position, self.state.history
+        history.append(
+            Epoch(len(history) + 1, at.loss / at.pairs if at.pairs else math.nan, at.pairs, self.tokens, at.seconds)
         )
-        self.at = Position([*at.history, record])
         answers = []
         with self.group.together():
             if self.callbacks:
-                model = self.start.model(self.at.history)
-                answers = [callback(model, record) for callback in self.callbacks]
-        return any(self.group.gather(any(isinstance(answer, bool | np.bool_) and answer for answer in answers)))
+                model = self.snapshot()
+                answers = [callback(model, history[-1]) for callback in self.callbacks]
+        stops = any(isinstance(answer, bool | np.bool_) and answer for answer in answers)
+        self.state.position = Position(stopped=any(self.group.gather(stops)))
+
+    def save(self) -> None:
+        if self.checkpoint:
+            self.check_weights()
+            with self.group.together():
+                if self.group.leads:
+                    self.checkpoint.save(self.snapshot, self.state)
 
     def check_weights(self) -> None:
-        rows = self.start.weights.rows
+        rows = self.state.weights.rows
         if not (np.isfinite(rows.min()) and np.isfinite(rows.max())):
-            raise self.diverged(math.nan)
+            raise self.diverged("the weights are no longer finite")
 
-    def check_result(self) -> None:
+    def check_result(self, worst_loss: float) -> None:
         self.check_weights()
-        if not any(record.pairs for record in self.at.history):
+        if not any(record.pairs for record in self.state.history):
             raise ValueError(
                 f"nothing was trained: subsampling left no pairs of these {self.tokens:,} tokens; set sample=0"
             )
-        if self.start.is_fresh and (loss := self.at.history[-1].loss) > NO_BETTER * self.untrained_loss:
-            raise self.diverged(loss)
+        if (loss := self.state.history[-1].loss) > worst_loss:
+            raise self.diverged(f"the loss is {loss:.3g}, against {self.untrained_loss:.3g} untrained")
 
-    def diverged(self, loss: float) -> ValueError:
+    def diverged(self, sign: str) -> ValueError:
         return ValueError(
-            f"training diverged with learning_rate={self.solver.rates[0]:g}: the loss is {loss:.3g}, against "
-            f"{self.untrained_loss:.3g} untrained; lower learning_rate"
-            + (" or batch_size" if self.start.options.batch_size not in (None, 1) else "")
+            f"training diverged with learning_rate={self.plan.rates[0] / self.plan.rate_factor:g}: {sign}; "
+            "lower learning_rate" + (" or batch_size" if self.plan.batch_size not in (None, 1) else "")
         )

@@ -4,15 +4,13 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from csg._types import Array, PathLike
-from csg.files import open_bytes
-
-if TYPE_CHECKING:
-    from csg.vectors.vectors import Vectors
+from csg._types import Array, PathLike, Word
+from csg.files.streams import open_bytes
+from csg.vectors.cosines import Space
 
 
 class Question(NamedTuple):
@@ -98,20 +96,16 @@ def holds_analogies(path: PathLike) -> bool:
     return not any(line[-1].isdigit() for _, line in _lines(path)) or next(_lines(path))[1].startswith(":")
 
 
-def _first_rows(vectors: "Vectors", limit: int, fold: bool) -> tuple[list[str], dict[str, int]]:
+def _first_rows(vocabulary: list[Word], limit: int, fold: bool) -> tuple[list[str], dict[str, int]]:
     """Each row's spelling, and each spelling's first (most frequent) row."""
-    spellings = [unicodedata.normalize("NFC", str(word)) for word in vectors.words[:limit]]
+    spellings = [unicodedata.normalize("NFC", str(word)) for word in vocabulary[:limit]]
     spellings = [spelling.upper() for spelling in spellings] if fold else spellings
     return spellings, dict(zip(reversed(spellings), range(limit - 1, -1, -1), strict=True))
 
 
-def _units(vectors: "Vectors", rows: Array) -> Array:
-    return np.asarray(vectors.matrix[rows] * vectors.inverse_lengths[rows, None])
-
-
-def analogies(vectors: "Vectors", path: PathLike, limit: int, fold: bool) -> AnalogyScore:
+def analogies(vocabulary: list[Word], space: Space, path: PathLike, fold: bool) -> AnalogyScore:
     """The answer is the word nearest to b - a + c, leaving out a, b and c in any case."""
-    spellings, row_of = _first_rows(vectors, limit, fold)
+    spellings, row_of = _first_rows(vocabulary, limit := len(space.matrix), fold)
     totals: Counter[str] = Counter()
     section, questions, asked = "all", [], []
     for number, line in _lines(path):
@@ -128,7 +122,7 @@ def analogies(vectors: "Vectors", path: PathLike, limit: int, fold: bool) -> Ana
     if not questions:
         raise ValueError(f"{path}: none of its {totals.total():,} analogies has all four words in the vectors")
     a, b, c, _ = np.array(questions).T
-    nearest, _ = vectors.search(_units(vectors, b) - _units(vectors, a) + _units(vectors, c), 8, limit)
+    nearest, _ = space.nearest(space.units(b) - space.units(a) + space.units(c), 8)
     marked = []
     for (*given, expected), rows, (section, written) in zip(questions, nearest.tolist(), asked, strict=True):
         guesses = [row_of[spellings[row]] for row in rows if row not in given][:5]
@@ -144,9 +138,9 @@ def _ranks(values: Array) -> Array:
     return np.asarray((np.cumsum(sizes) - (sizes - 1) / 2)[group])
 
 
-def word_pairs(vectors: "Vectors", path: PathLike, limit: int, fold: bool) -> PairScore:
+def word_pairs(vocabulary: list[Word], space: Space, path: PathLike, fold: bool) -> PairScore:
     """Fields are divided by tabs, commas or spaces, and the first line may name them."""
-    _, row_of = _first_rows(vectors, limit, fold)
+    _, row_of = _first_rows(vocabulary, limit := len(space.matrix), fold)
     pairs, ratings, total = [], [], 0
     for index, (number, line) in enumerate(_lines(path)):
         divider = next((mark for mark in "\t," if line.count(mark) >= 2), None)
@@ -163,7 +157,7 @@ def word_pairs(vectors: "Vectors", path: PathLike, limit: int, fold: bool) -> Pa
             pairs.append([row_of[word] for word in words])
             ratings.append(float(rating))
     first, second = np.array(pairs, np.int64).reshape(-1, 2).T
-    cosines = np.einsum("ij,ij->i", _units(vectors, first), _units(vectors, second))
+    cosines = np.einsum("ij,ij->i", space.units(first), space.units(second))
     if len(set(ratings)) < 2 or len(set(cosines.tolist())) < 2:
         raise ValueError(
             f"{path}: only {len(pairs)} of its {total:,} pairs are in the vectors; too few differ to correlate"

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from csg._types import Array, PathLike, Word
-from csg.files import replacing
-from csg.settings import checked
-from csg.vectors.vectors import Vectors, unit
+from csg._validation import checked
+from csg.files.saving import replacing
+from csg.vectors.cosines import unit
+from csg.vectors.vectors import Vectors
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -14,9 +14,10 @@ from numpy.typing import ArrayLike
 
 from csg import _kernels
 from csg._types import Array, Floats, PathLike, Word
-from csg.files import TensorFile, open_tensors, save_tensors
-from csg.settings import checked
+from csg._validation import checked
+from csg.files.native import TensorFile, is_native, open_tensors, save_tensors
 from csg.vectors import evaluation, formats
+from csg.vectors.cosines import Space, unit
 
 Term: TypeAlias = Word | Array
 Terms: TypeAlias = Term | Iterable[Term | tuple[Term, float]] | None
@@ -32,10 +33,9 @@ def as_matrix(values: ArrayLike) -> Floats:
     return matrix
 
 
-def unit(vectors: Array) -> Floats:
-    """Scaled to length 1 along the last axis. Zero stays zero, so its cosines are 0."""
-    lengths = np.sqrt(np.square(vectors, dtype=np.float64).sum(axis=-1, keepdims=True))
-    return np.asarray(vectors / np.where(lengths == 0, 1, lengths), np.float32)
+def _refuse_zero(queries: Array) -> None:
+    if not np.any(queries, axis=-1).all():
+        raise ValueError("the query is a zero vector, which has no direction, so no word is nearer than another")
 
 
 def _plain_words(words: Iterable[Any]) -> list[Word]:
@@ -139,15 +139,10 @@ class Vectors:
             raise ValueError("the query is empty: give at least one word or vector")
         return np.concatenate([for_, against]), np.concatenate([for_weights, weights]), for_rows + rows
 
-    def _limit(self, restrict_vocab: int | None) -> int:
-        if restrict_vocab is None:
-            return len(self)
-        return min(len(self), int(checked("restrict_vocab", restrict_vocab, int, low=1, high=2**62)))
-
-    def _cosines(self, direction: Floats, limit: int) -> Floats:
-        cosines: Floats = self.matrix[:limit] @ direction
-        cosines *= self.inverse_lengths[:limit]
-        return cosines
+    def _space(self, restrict_vocab: int | None) -> Space:
+        if restrict_vocab is not None:
+            checked("restrict_vocab", restrict_vocab, int, low=1, high=2**62)
+        return Space(self.matrix[:restrict_vocab], self.inverse_lengths[:restrict_vocab])
 
     def _ranking(self, rows: Array, scores: Array, topn: int, leave_out: Sequence[int]) -> Ranking:
         pairs = zip(rows.tolist(), scores.tolist(), strict=True)
@@ -173,7 +168,8 @@ class Vectors:
         With `topn=None`, returns every word's cosine as an array.
         """
         vectors, weights, rows = self._query(positive, negative)
-        return self._best(self._cosines(unit(weights @ vectors), self._limit(restrict_vocab)), topn, rows)
+        _refuse_zero(query := weights @ vectors)
+        return self._best(self._space(restrict_vocab).cosines(unit(query)), topn, rows)
 
     def most_similar_cosmul(
         self, positive: Terms = None, negative: Terms = None, topn: int | None = 10, restrict_vocab: int | None = None
@@ -182,17 +178,17 @@ class Vectors:
         vectors, weights, rows = self._query(positive, negative)
         if np.any(np.abs(weights) != 1) or np.all(weights < 0):
             raise ValueError("most_similar_cosmul needs a positive term, and takes no weights")
-        shifted = np.array([(1 + self._cosines(vector, self._limit(restrict_vocab))) / 2 for vector in vectors])
+        _refuse_zero(vectors.ravel())
+        shifted = np.array([(1 + self._space(restrict_vocab).cosines(vector)) / 2 for vector in vectors])
         return self._best(shifted[weights > 0].prod(axis=0) / (shifted[weights < 0].prod(axis=0) + 1e-6), topn, rows)
 
     def search(self, queries: Array, topn: int, restrict_vocab: int | None = None) -> tuple[Array, Floats]:
         """For each row of `queries`, the nearest rows of `matrix` and their cosines: two (queries, topn) arrays."""
-        limit = self._limit(restrict_vocab)
+        checked("topn", topn, int, low=1, high=2**62)
         if np.shape(queries)[1:] != (self.dim,) or not np.isfinite(queries).all():
             raise ValueError(f"queries must be a finite (n, {self.dim}) array, not one of shape {np.shape(queries)}")
-        return _kernels.simd.search.nearest(
-            self.matrix[:limit], self.inverse_lengths[:limit], unit(queries), min(topn, limit), _kernels.count_threads()
-        )
+        _refuse_zero(queries)
+        return self._space(restrict_vocab).nearest(queries, topn)
 
     def neighbors(self, words: Iterable[Word], topn: int = 10, restrict_vocab: int | None = None) -> list[Ranking]:
         """`most_similar` for each of many words: exact, and in memory that does not grow with the vocabulary."""
@@ -232,29 +228,38 @@ class Vectors:
         self, path: PathLike, restrict_vocab: int | None = 300_000, case_insensitive: bool = True
     ) -> evaluation.AnalogyScore:
         """Accuracy and coverage on a file of "a b c d" questions under ": section" lines."""
-        return evaluation.analogies(self, path, self._limit(restrict_vocab), case_insensitive)
+        return evaluation.analogies(self.words, self._space(restrict_vocab), path, case_insensitive)
 
     def evaluate_word_pairs(
         self, path: PathLike, restrict_vocab: int | None = 300_000, case_insensitive: bool = True
     ) -> evaluation.PairScore:
         """Correlation of cosines with the ratings in a file of "word word rating" lines, and coverage."""
-        return evaluation.word_pairs(self, path, self._limit(restrict_vocab), case_insensitive)
+        return evaluation.word_pairs(self.words, self._space(restrict_vocab), path, case_insensitive)
 
     @classmethod
     def load(
-        cls, path: PathLike, *, encoding: str = "utf-8", errors: str = "strict", limit: int | None = None
+        cls,
+        path: PathLike,
+        *,
+        encoding: str = "utf-8",
+        errors: str = "strict",
+        limit: int | None = None,
+        mmap: bool = False,
     ) -> "Vectors":
-        """Open a csg file (by memory map), word2vec text or binary, GloVe or fastText .vec, told apart by content.
+        """Open a csg file, word2vec text or binary, GloVe or fastText .vec, told apart by content.
 
         `encoding` and `errors` are as in `open`, for the words of other tools' files. `limit` keeps the first so many.
+        `mmap` maps a csg file in place of reading it into memory; the file must then not be overwritten in place.
         """
         if limit is not None:
             checked("limit", limit, int, low=1, high=2**62)
-        if not formats.is_native(path):
+        if not is_native(path):
             return cls(*formats.read(path, encoding, errors, limit))
-        with open_tensors(path, "model", "vectors", "checkpoint") as file:
+        with open_tensors(path, "model", "vectors", "checkpoint", mmap=mmap or limit is not None) as file:
             vectors = cls.from_file(file)
-        return vectors if limit is None else cls(vectors.words[:limit], vectors.matrix[:limit])
+        if limit is None:
+            return vectors
+        return cls(vectors.words[:limit], vectors.matrix[:limit] if mmap else vectors.matrix[:limit].copy())
 
     def save(self, path: PathLike, format: str | None = None, *, whitespace: str | None = None) -> None:
         """Write "native", "text", "binary", "glove" or "projector"; by default, what the suffix says.

@@ -140,3 +140,18 @@ def test_edits_in_place_are_seen_and_saved(tmp_path):
     vectors.add_vector("B", [9, 9])
     vectors.save(tmp_path / "v")
     assert KeyedVectors.load(tmp_path / "v")[["a", "B"]].tolist() == [[7, 7], [0, 1]]
+
+
+def test_only_a_seed_that_was_given_repeats_the_run(sentences, tmp_path):
+    for seed, expected in [({}, False), ({"seed": None}, False), ({"seed": 1}, True)]:
+        Word2Vec(sentences, vector_size=4, epochs=1, **seed).save(tmp_path / "w2v.bin")
+        loaded = Word2Vec.load(tmp_path / "w2v.bin")
+        loaded.train(sentences, epochs=1)
+        assert loaded.native.options.deterministic == expected
+
+
+def test_one_call_and_two_give_the_same_model(sentences):
+    at_once, in_steps = Word2Vec(sentences, vector_size=4, workers=1), Word2Vec(vector_size=4, workers=1)
+    in_steps.build_vocab(sentences)
+    in_steps.train(sentences, epochs=5)
+    assert np.array_equal(at_once.wv.vectors, in_steps.wv.vectors)

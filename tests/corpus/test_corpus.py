@@ -37,3 +37,14 @@ def test_saved_ids_are_checked(tmp_path):
 def test_parts_join_up_at_sentence_ends(sentences):
     corpus = csg.Corpus(sentences[:50])
     assert [row for part in range(7) for row in corpus.part(part, 7).sentences()] == sentences[:50]
+
+
+@pytest.mark.parametrize("id", [-1, 2, 10**9])
+def test_an_id_out_of_range_is_an_error(id):
+    with pytest.raises(IndexError, match="no id"):
+        csg.Corpus([["a", "b"]]).words_at(np.array([0, id]))
+
+
+def test_twins_match_only_rows_that_are_free():
+    corpus = csg.Corpus([["7", 7, 8, "e\u0301", "x"]])
+    assert corpus.rows_in({7: 0, "8": 1, "é": 2, "y": 3}).tolist() == [-1, 0, 1, 2, -1]

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import assert_same_changes, make_text, random_weights
+from support import assert_same_changes, make_text, matrices_of, random_weights, text_for
 
 from csg import Options, reference
-from csg._kernels.sampling import alias_table, chunk_noise, chunk_windows, huffman_tree
-from csg.objectives.logistic import Logistic, noise_distribution
-from csg.objectives.weights import bit_set
+from csg._kernels.sampling import alias_table, chunk_noise, chunk_windows
+from csg._kernels.trees import huffman_tree
+from csg.engine.logistic import Logistic, noise_distribution
 
 SEED = 7
 OBJECTIVES = ["negative", "hierarchical", ("hierarchical", "negative")]
@@ -29,7 +29,7 @@ def noise_sets(simd, alias, start, negative):
 def reference_chunk(simd, matrices, text, options, counts, start, size, rate):
     """The reference's steps on the kernel's draws, cut into the kernel's tiles."""
     max_inputs, max_outputs = simd.logistic.TILE_SHAPE
-    links = huffman_tree(counts)[0]
+    links = huffman_tree(counts)
     noise = noise_sets(simd, alias_table(noise_distribution(counts, 0.75)), start, options.negative)
     rows, *windows = chunk_windows(text.ids, text.lookup, SEED, options.window, options.shrink_window, start, size)
     loss = n_pairs = 0
@@ -57,11 +57,13 @@ def reference_chunk(simd, matrices, text, options, counts, start, size, rate):
 
 
 def check(simd, sentences, n_words, options, scale=1.0, rate=0.02):
-    text, counts = make_text(sentences, n_words, options.sample), np.arange(n_words, 0, -1) ** 2
+    text, counts = text_for(sentences, n_words, options), np.arange(n_words, 0, -1) ** 2
     weights, before = random_weights(n_words, options, scale=scale)
-    logistic = Logistic(weights, text, options, counts, counts if options.uses("hierarchical") else None)
+    logistic = Logistic(text, options, counts, huffman_tree(counts) if options.uses("hierarchical") else None)
     starts = np.arange(0, len(text.ids), logistic.chunk_size)[::-1].copy()
-    totals = logistic.kernel.train(SEED, starts, np.full(len(starts), rate, np.float32), 1)
+    totals = logistic.kernel(weights, logistic.chunk_size).train(
+        SEED, starts, np.full(len(starts), rate, np.float32), 1
+    )
     after = [matrix.copy() for matrix in before]
     expected = [reference_chunk(simd, after, text, options, counts, s, logistic.chunk_size, rate) for s in starts]
     assert totals == pytest.approx(tuple(np.sum(expected, axis=0)), rel=2e-5)
@@ -90,9 +92,10 @@ class TestAgainstReference:
         check(simd, [[0, 1, 2, 1, 3]], 5, Options(objective, architecture, dim=9, sample=0), scale=100, rate=1e-3)
 
 
-def test_frozen_inputs_stay_while_the_rest_move(simd):
-    options, counts = Options(dim=7, sample=0), np.ones(4, np.int64)
-    weights, before = random_weights(4, options)
-    kernel = Logistic(weights, make_text([[0, 1, 2, 3]], 4), options, counts, None, bit_set(np.array([1]), 4)).kernel
+def test_held_rows_stay_while_the_rest_move(simd):
+    options, counts = Options(dim=7, sample=0), np.ones(6, np.int64)
+    weights, before = random_weights(6, options)
+    held = np.isin(np.arange(12), [1, 6 + 4])
+    kernel = Logistic(make_text([[0, 1, 2, 3] * 9], 6), options, counts, None).kernel(weights, 64, held)
     kernel.train(0, np.zeros(1, np.int64), np.full(1, 0.1, np.float32), 1)
-    assert (weights.matrices[0] != before[0]).any(axis=1).tolist() == [True, False, True, True]
+    assert (np.array(matrices_of(weights)) != before).any(axis=2).tolist() == [[1, 0, 1, 1, 0, 0], [1, 1, 1, 1, 0, 1]]

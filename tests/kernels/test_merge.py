@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from support import make_text, random_weights
 
 from csg import Options, reference
-from csg.objectives.logistic import Logistic
-from csg.objectives.weights import bit_set
+from csg._kernels.arrays import bit_set
+from csg.engine.logistic import Logistic
 
 
 @given(rows=st.lists(st.integers(0, 5), max_size=20), agreement=st.sampled_from([0, 3]))
@@ -27,11 +27,11 @@ def test_private_rows_equal_separate_models_merged(simd):
     apart = []
     for w in range(3):
         weights, _ = random_weights(150, options)
-        Logistic(weights, text, options, counts, None).kernel.train(1, starts[w : w + 1], rates[:1], 1)
+        Logistic(text, options, counts, None).kernel(weights, 2048).train(1, starts[w : w + 1], rates[:1], 1)
         apart.append(weights.rows)
     weights, _ = random_weights(150, options)
-    before, kernel = weights.rows.copy(), Logistic(weights, text, options, counts, None).kernel
-    private, touched = bit_set(np.arange(300), 300), np.zeros((3, 5), np.uint64)
+    before, kernel = weights.rows.copy(), Logistic(text, options, counts, None).kernel(weights, 2048)
+    private, touched = bit_set(np.ones(300, bool)), np.zeros((3, 5), np.uint64)
     replicas = private, touched, np.zeros((3, 300), np.int32), np.zeros((3, 300, 32), np.float32)
     kernel.train(1, starts, rates, 3, replicas)
     assert np.array_equal(weights.rows, before)

@@ -1,5 +1,3 @@
-import heapq
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,7 +5,7 @@ from hypothesis import strategies as st
 from support import make_text
 
 from csg import reference
-from csg._kernels.sampling import alias_table, chunk_noise, chunk_windows, huffman_tree
+from csg._kernels.sampling import alias_table, chunk_noise, chunk_windows
 
 
 def windows(text, window, shrink, size):
@@ -20,27 +18,14 @@ def windows(text, window, shrink, size):
 @given(st.lists(st.integers(0, 1000), min_size=1, max_size=50).filter(any))
 def test_alias_table_holds_the_distribution(weights):
     table = alias_table(np.array(weights))
-    away = table.view(np.uint32)[:, 1] / 2**31
-    chances = (1 - away + np.bincount(table[:, 0], away, len(weights))) / len(weights)
+    away = table["chance"] / 2**31
+    chances = (1 - away + np.bincount(table["row"], away, len(weights))) / len(weights)
     np.testing.assert_allclose(chances, np.array(weights) / sum(weights), atol=1e-8)
 
 
 def test_noise_follows_the_table():
     draws = chunk_noise(alias_table(np.array([6, 0, 3, 1])), 0, 0, 100_000)
     assert np.bincount(draws) / 100_000 == pytest.approx([0.6, 0, 0.3, 0.1], abs=0.005)
-
-
-@given(st.lists(st.integers(1, 10**12), min_size=2, max_size=60))
-def test_huffman_tree_is_optimal_and_prefix_free(counts):
-    links, totals = huffman_tree(np.array(counts))
-    codes = [reference.tree_path(links, word)[1] for word in range(len(counts))]
-    heap, best = sorted(counts), 0
-    while len(heap) > 1:
-        best += (joined := heapq.heappop(heap) + heapq.heappop(heap))
-        heapq.heappush(heap, joined)
-    assert sum(count * len(code) for count, code in zip(counts, codes, strict=True)) == best == totals.sum()
-    assert len(set(map(tuple, codes))) == len(counts)
-    assert sum(2.0 ** -len(code) for code in codes) == 1
 
 
 @given(st.lists(st.lists(st.integers(0, 9), max_size=30), max_size=6), st.integers(1, 9), st.integers(1, 20))

@@ -2,12 +2,15 @@ import signal
 import subprocess
 import sys
 import time
+from dataclasses import dataclass
 
 import numpy as np
 import pytest
 from support import same_weights
 
 import csg
+from csg._validation import setting
+from csg.training import planning
 from csg.training.checkpoint import Checkpoint
 
 
@@ -41,9 +44,9 @@ def test_resuming_anywhere_ends_bit_identical(sentences, tmp_path, monkeypatch, 
     corpus, save, places = csg.Corpus(sentences * 12 if "threads" in mode else sentences), Checkpoint.save, []
     unbroken = csg.train(corpus, dim=9, epochs=2, **mode)
 
-    def save_and_fail(self, position):
-        save(self, position)
-        places.append(position.unit)
+    def save_and_fail(self, snapshot, state):
+        save(self, snapshot, state)
+        places.append(state.position.unit)
         if len(places) < 4:
             raise InterruptedError
 
@@ -91,6 +94,8 @@ def test_another_runs_checkpoint_is_refused_and_kept(sentences, tmp_path):
     saved = path.read_bytes()
     for corpus, options, message in [
         (sentences, {"window": 3}, "window is 5, and this one's is 3"),
+        (sentences, {"epochs": 6}, "epochs is 5, and this one's is 6"),
+        (sentences, {"lowercase": True}, "lowercase is False"),
         (sentences[::-1], {}, "its corpus is"),
         (sentences, {"init": model}, "init or freeze"),
     ]:
@@ -100,3 +105,76 @@ def test_another_runs_checkpoint_is_refused_and_kept(sentences, tmp_path):
     model.save(path)
     with pytest.raises(ValueError, match="a csg model file, not a csg checkpoint"):
         csg.train(sentences, dim=4, checkpoint=path)
+
+
+def break_off(corpus, **options):
+    """Leave the checkpoint of a run that is in its second epoch."""
+    with pytest.raises(ZeroDivisionError):
+        csg.train(corpus, checkpoint_seconds=0, callbacks=[lambda _, record: 1 / (record.epoch - 2)], **options)
+
+
+def test_new_defaults_and_new_options_leave_a_run_on_its_course(sentences, tmp_path, monkeypatch):
+    unbroken = csg.train(sentences, dim=4, threads=1)
+    break_off(sentences, dim=4, threads=1, checkpoint=tmp_path / "c")
+
+    @dataclass(frozen=True)
+    class Later(csg.Options):
+        window: int = setting(9, int, "")
+        novelty: bool = setting(False, bool, "")
+
+    for module in ("csg.model", "csg.training.request"):
+        monkeypatch.setattr(f"{module}.Options", Later)
+    monkeypatch.setattr(planning, "SGD_EPOCHS", 9)
+    monkeypatch.setattr(planning, "SKIPGRAM_RATE", 0.1)
+    monkeypatch.setattr("csg.engine.logistic.CHUNK_SIZES", (16, 2040))
+    assert csg.train(sentences, dim=4, threads=1).options.window == 9
+    assert same_weights(csg.train(sentences, dim=4, threads=1, checkpoint=tmp_path / "c"), unbroken)
+
+
+def test_a_run_keeps_its_chunks_when_a_release_would_cut_others(sentences, tmp_path, monkeypatch):
+    options = {"dim": 4, "sample": 0, "shrink_window": False, "window": 1, "checkpoint": tmp_path / "c"}
+    break_off(sentences, **options)
+    monkeypatch.setattr("csg.engine.logistic.CHUNK_SIZES", (16, 500))
+    model = csg.train(sentences, **options)
+    assert model.plan.units_per_epoch == 39
+    assert [record.pairs for record in model.history[2:]] == [6000 * 22] * 3
+
+
+def test_other_threads_may_resume_unless_the_same_bits_were_asked_for(sentences, tmp_path):
+    corpus, path = csg.Corpus(sentences * 6), tmp_path / "c"
+    break_off(corpus, dim=4, seed=1, threads=4, checkpoint=path)
+    saved = path.read_bytes()
+    with pytest.raises(ValueError, match="threads is 4"):
+        csg.train(corpus, dim=4, seed=1, threads=3, deterministic=True, checkpoint=path)
+    assert same_weights(csg.train(corpus, dim=4, seed=1, checkpoint=path), csg.train(corpus, dim=4, seed=1, threads=4))
+    path.write_bytes(saved)
+    assert csg.train(corpus, dim=4, seed=1, threads=3, checkpoint=path).plan.workers == 3
+
+
+@pytest.mark.parametrize("objective", ["negative", "hierarchical", "softmax"])
+def test_a_run_from_long_vectors_resumes(sentences, tmp_path, objective):
+    init = csg.Vectors(["a0", "gone", "b0"], np.random.default_rng(0).normal(0, 9, (3, 8)))
+    options = {"init": init, "freeze": ["b0"], "objective": objective, "threads": 1, "epochs": 3}
+    break_off(sentences, checkpoint=tmp_path / "c", **options)
+    assert same_weights(csg.train(sentences, checkpoint=tmp_path / "c", **options), csg.train(sentences, **options))
+
+
+def test_a_run_that_a_callback_stopped_stays_stopped_while_there_is_one(sentences, tmp_path):
+    options, stop = {"dim": 4, "checkpoint": tmp_path / "c"}, [lambda _, record: record.epoch == 2]
+    lengths = [len(csg.train(sentences, callbacks=callbacks, **options).history) for callbacks in (stop, stop, [])]
+    assert lengths == [2, 2, 5]
+
+
+def test_a_checkpoint_that_cannot_be_written_is_tried_again(sentences, tmp_path):
+    (folder := tmp_path / "runs").mkdir()
+
+    def move_the_folder(_, record):
+        if record.epoch == 1:
+            folder.rename(tmp_path / "gone")
+        elif record.epoch == 3:
+            folder.mkdir()
+
+    with pytest.warns(UserWarning, match="checkpoint could not be written"):
+        model = csg.train(sentences, checkpoint=folder / "c", checkpoint_seconds=0, callbacks=[move_the_folder])
+    assert len(model.history) == 5
+    assert same_weights(csg.load(folder / "c"), model)

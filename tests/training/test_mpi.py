@@ -5,15 +5,13 @@ import shutil
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import psutil
 import pytest
-from support import same_weights, topic_purity
+from support import MPIEXEC, same_weights, topic_purity
 
 import csg
 
-MPIEXEC = shutil.which("mpiexec", path=Path(sys.executable).parent) or "mpiexec"
 SCRIPT = """
 import sys, csg
 from mpi4py import MPI

@@ -1,22 +1,18 @@
+import io
 import multiprocessing
+import os
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
 import pytest
-from support import same_weights, topic_purity, topic_sentences
+from support import every_mode, same_weights, topic_purity, topic_sentences
 
 import csg
-from csg.training import start
-
-BOTH = ("hierarchical", "negative")
-MODES = [
-    *({"objective": o, "architecture": a} for o in ("negative", "hierarchical", BOTH) for a in ("skipgram", "cbow")),
-    {"objective": "softmax", "solver": "sgd"},
-    {"objective": "softmax", "architecture": "cbow"},
-    {"objective": "softmax"},
-]
-every_mode = pytest.mark.parametrize("mode", MODES, ids=lambda mode: "-".join(map(str, mode.values())))
+from csg.engine.layout import Weights
+from csg.training import vocabulary
 
 
 def test_worked_example(simd, worked):
@@ -32,9 +28,8 @@ def test_worked_example(simd, worked):
 
 
 @every_mode
-@pytest.mark.parametrize("threads", [1, 8])
-def test_learns_the_topics(sentences, mode, threads):
-    model = csg.train(sentences, dim=16, sample=0, epochs=3, threads=threads, **mode)
+def test_learns_the_topics(sentences, mode):
+    model = csg.train(sentences, dim=16, sample=0, epochs=3, **mode)
     assert topic_purity(model.vectors) > 0.97
     assert model.history[-1]["loss"] < model.history[0].loss
     assert [record.tokens for record in model.history] == [72_000] * 3
@@ -45,10 +40,11 @@ def test_learns_the_topics(sentences, mode, threads):
 
 
 @every_mode
-@pytest.mark.parametrize("how", [{"threads": 1}, {"threads": 4, "deterministic": True}], ids=["one", "deterministic"])
+@pytest.mark.parametrize("how", [{"threads": 1}, {"threads": 4}], ids=["one", "deterministic"])
 def test_repeats_bit_for_bit(sentences, mode, how):
-    corpus = csg.Corpus(sentences * (1 if mode["objective"] == "softmax" else 6))
+    corpus = csg.Corpus(sentences * (1 if mode["objective"] == "softmax" else 12))
     first, again, other = (csg.train(corpus, dim=9, epochs=2, seed=seed, **mode, **how) for seed in (1, 1, 2))
+    assert (first.plan.workers > 1) == (how["threads"] > 1)
     assert same_weights(first, again)
     assert not same_weights(first, other)
 
@@ -57,14 +53,16 @@ def test_repeats_bit_for_bit(sentences, mode, how):
 @pytest.mark.parametrize("mode", [{}, {"deterministic": True}, {"objective": "softmax", "solver": "sgd"}], ids=str)
 def test_every_pair_of_one_long_sentence_is_trained_once(threads, mode):
     n = 100_000 if "solver" in mode else 1_000_000
-    tokens = np.random.default_rng(0).integers(50, size=n).tolist()
+    tokens = np.random.default_rng(0).integers(200, size=n).tolist()
     model = csg.train([tokens], dim=4, window=3, shrink_window=False, sample=0, epochs=1, threads=threads, **mode)
+    assert (model.plan.workers > 1) == (threads > 1)
     assert model.history[0].pairs == 6 * n - 12
 
 
 def test_many_threads_keep_the_loss_and_the_quality():
     corpus = csg.Corpus(topic_sentences(20_000) * 10)
-    one, many = (csg.train(corpus, dim=8, threads=threads) for threads in (1, 64))
+    one, many = (csg.train(corpus, dim=8, epochs=11, threads=threads) for threads in (1, 64))
+    assert many.plan.workers == 64
     assert many.history[-1].loss == pytest.approx(one.history[-1].loss, rel=0.02)
     assert topic_purity(many.vectors) > 0.99
 
@@ -134,8 +132,8 @@ def test_a_wild_rate_stops_early(sentences, mode):
 
 def test_oversized_jobs_are_refused(sentences, monkeypatch):
     with pytest.raises(MemoryError, match=r"4,000,000 x 65,536 need 2,097.2 GB"):
-        start.Weights(4_000_000, csg.Options(dim=65_536))
-    monkeypatch.setattr(start, "MAX_SOFTMAX_WORDS", 100)
+        Weights({"a": 4_000_000, "b": 4_000_000}, 65_536)
+    monkeypatch.setattr(vocabulary, "MAX_SOFTMAX_WORDS", 100)
     with pytest.raises(ValueError, match=r'max_vocab.*objective="negative"'):
         csg.train(sentences, objective="softmax")
 
@@ -181,3 +179,33 @@ def test_softmax_batches_survive_bursts_of_one_word():
     assert train().history[-1].loss < np.log(500)
     with pytest.raises(ValueError, match="diverged"):
         train(batch_size=512)
+
+
+@pytest.mark.parametrize(
+    "how",
+    [
+        "from csg.cli import main; sys.exit(main(['train', text, '-o', path, '--progress']))",
+        "import csg; csg.train(text, progress=True).save(path)",
+    ],
+    ids=["command", "python"],
+)
+def test_a_closed_pipe_does_not_lose_the_run(text_file, tmp_path, how):
+    reading, writing = os.pipe()
+    os.close(reading)
+    code = f"import sys; text, path = sys.argv[1:]; {how}"
+    result = subprocess.run([sys.executable, "-c", code, text_file, tmp_path / "m"], stdout=writing, stderr=writing)
+    os.close(writing)
+    assert (result.returncode, len(csg.load(tmp_path / "m").history)) == (0, 5)
+
+
+def test_a_closed_stream_is_a_warning(sentences, monkeypatch):
+    (closed := io.StringIO()).close()
+    monkeypatch.setattr(sys, "stderr", closed)
+    with pytest.warns(UserWarning, match="progress cannot be shown"):
+        assert len(csg.train(sentences, dim=4, progress=True).history) == 5
+
+
+@pytest.mark.parametrize("sample", [0, 1e-3])
+def test_pairs_count_the_corpus_under_both_softmax_solvers(sentences, sample):
+    train = partial(csg.train, sentences, objective="softmax", dim=4, epochs=1, sample=sample)
+    assert train().history[0].pairs == pytest.approx(train(solver="sgd").history[0].pairs, rel=0.05)

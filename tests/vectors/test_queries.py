@@ -117,7 +117,25 @@ def test_integer_words_spellings_and_zero_vectors():
     assert vectors[2].tolist() == vectors[np.array([2])][0].tolist() == [1, 0]
     assert 0 not in vectors
     assert vectors["cafe\u0301"].tolist() == [1, 1]
-    assert vectors.most_similar(10**12) == vectors.neighbors([10**12])[0] == [(2, 0), ("café", 0)]
+    assert vectors.most_similar(2)[-1] == vectors.neighbors([2])[0][-1] == (10**12, 0)
     assert vectors.similarity(2, 10**12) == 0
     with pytest.raises(ValueError, match="'a' is not finite"):
         csg.Vectors("ab", [[np.nan], [1]]).most_similar("b")
+
+
+def test_a_zero_query_is_refused():
+    vectors = csg.Vectors(["a", "b", "nothing"], [[1, 0], [1, 1], [0, 0]])
+    for query in (
+        lambda: vectors.most_similar("nothing"),
+        lambda: vectors.most_similar("a", "a"),
+        lambda: vectors.most_similar_cosmul("nothing"),
+        lambda: vectors.neighbors(["a", "nothing"]),
+        lambda: vectors.search(np.zeros((1, 2)), 1),
+    ):
+        with pytest.raises(ValueError, match="zero vector"):
+            query()
+
+
+def test_queries_in_any_memory_order():
+    vectors = csg.Vectors(list("abcde"), np.random.default_rng(0).standard_normal((5, 4)))
+    assert vectors.search(np.asfortranarray(vectors.matrix), 1)[0].ravel().tolist() == [0, 1, 2, 3, 4]

@@ -1,5 +1,6 @@
 from csg._types import Array, Floats
 
+LONGEST_PATH: int
 TILE_SHAPE: tuple[int, int]
 POOL_SHAPE: tuple[int, int]
 
@@ -15,10 +16,13 @@ class Trainer:
         shrink: bool,
         cbow: bool,
         chunk_size: int,
+        n_words: int,
         negative: int,
         alias: Array | None,
+        first_output: int,
         links: Array | None,
-        frozen: Array | None,
+        first_node: int,
+        held: Array | None,
     ) -> None: ...
     def rows_per_chunk(self) -> int: ...
     def train(

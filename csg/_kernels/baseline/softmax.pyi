@@ -1,16 +1,18 @@
 from csg._types import Array, Floats
+from csg.engine.softmax import Steps
+
+def most_workers(n_words: int) -> int: ...
 
 class Softmax:
     def __init__(
         self,
-        weights: Floats,
+        input_vectors: Floats,
+        output_vectors: Floats,
         dim: int,
         batch_size: int,
         n_workers: int,
-        adam: Floats | None = None,
-        frozen: Array | None = None,
-        input_settings: tuple[float, ...] = ...,
-        output_settings: tuple[float, ...] = ...,
+        input_steps: Steps,
+        output_steps: Steps,
     ) -> None: ...
     def train(
         self,

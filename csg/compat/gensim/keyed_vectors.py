@@ -8,10 +8,11 @@ import numpy as np
 
 from csg._types import Array, Floats, PathLike, Word
 from csg.compat.gensim.unsupported import refuse
-from csg.files import open_tensors, save_tensors
+from csg.files.native import open_tensors, save_tensors
 from csg.vectors import Vectors
+from csg.vectors.cosines import unit
 from csg.vectors.evaluation import Question
-from csg.vectors.vectors import is_one_term, unit
+from csg.vectors.vectors import is_one_term
 
 
 class KeyedVectors:
@@ -250,7 +251,7 @@ class KeyedVectors:
     @classmethod
     def load(cls, fname: PathLike, mmap: str | None = None) -> "KeyedVectors":
         refuse(mmap=mmap not in (None, "r"))
-        with open_tensors(fname, "vectors", "model") as file:
+        with open_tensors(fname, "vectors", "model", mmap=mmap is not None) as file:
             vectors = Vectors.from_file(file)
             counts = file.array("counts", np.int64, len(vectors)) if "counts" in file.tensors else None
         return cls(vectors.dim).adopt(vectors, counts, copy=mmap is None)

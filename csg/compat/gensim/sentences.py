@@ -9,7 +9,7 @@ from typing import Any
 from csg._types import PathLike
 from csg.corpus import Reading
 from csg.corpus.sources import text_blocks
-from csg.files import open_bytes
+from csg.files.streams import open_bytes
 
 MAX_SENTENCE_LENGTH = 10_000
 

@@ -9,20 +9,18 @@ from typing import Any
 
 import numpy as np
 
+import csg
 from csg._kernels import count_threads
 from csg._types import Floats, PathLike
 from csg.compat.gensim.keyed_vectors import KeyedVectors
 from csg.compat.gensim.sentences import fastest_source
 from csg.compat.gensim.unsupported import refuse
 from csg.corpus import Corpus
-from csg.corpus.corpus import Report
-from csg.files import open_tensors, save_tensors
+from csg.corpus.text import keep_chances
+from csg.engine.layout import INPUTS
+from csg.files.native import open_tensors, save_tensors
 from csg.model import Epoch, Model
-from csg.options import Options
-from csg.training.group import Group
-from csg.training.loop import run
-from csg.training.start import Start
-from csg.training.vocabulary import Vocabulary, choose_vocabulary, counts_by_row
+from csg.training.job import NoPairsError
 from csg.vectors import Vectors
 
 _SETTINGS = (
@@ -30,6 +28,13 @@ _SETTINGS = (
     "ns_exponent", "epochs", "compute_loss", "comment", "max_final_vocab", "shrink_windows",
 )  # fmt: skip
 _TOTALS = ("corpus_count", "corpus_total_words", "train_count", "total_train_time", "running_training_loss")
+
+
+class _DefaultSeed(int):
+    """Tells gensim's default from a seed that the caller gave, and so expects to repeat the run."""
+
+
+_DEFAULT_SEED = _DefaultSeed(1)
 
 
 class CallbackAny2Vec:
@@ -54,7 +59,7 @@ class Word2Vec:
         min_count: int = 5,
         max_vocab_size: int | None = None,
         sample: float = 1e-3,
-        seed: int | None = 1,
+        seed: int | None = _DEFAULT_SEED,
         workers: int = 3,
         min_alpha: float = 0.0001,
         sg: int = 0,
@@ -84,17 +89,20 @@ class Word2Vec:
         self.corpus_count = self.corpus_total_words = self.train_count = 0
         self.total_train_time = self.running_training_loss = 0.0
         self._model: Model | None = None
-        options = self._options()
+        csg.Options(**self._options())
         self.wv = KeyedVectors(vector_size)
         if sentences is not None or corpus_file is not None:
-            self._fit(self._start_with_new_words(self._read(sentences, corpus_file), options, None), callbacks or ())
+            corpus = self._count(self._read(sentences, corpus_file))
+            if callbacks:  # which must see the words before the first epoch
+                self._publish(csg.untrained(corpus, **self._options()))
+            self._fit(corpus, callbacks or ())
 
-    def _options(self) -> Options:
+    def _options(self) -> dict[str, Any]:
         objective = ("hierarchical",) * bool(self.hs) + ("negative",) * (self.negative != 0)
         if not objective:
             raise ValueError("with hs=0 and negative=0 nothing would be trained; set one of them")
         refuse(sample=(self.sample or 0) >= 1)
-        return Options(
+        return dict(  # noqa: C408
             objective=objective,
             architecture="skipgram" if self.sg else "cbow",
             dim=self.vector_size,
@@ -109,16 +117,21 @@ class Word2Vec:
             epochs=self.epochs,
             threads=min(count_threads(self.workers), count_threads()),
             seed=secrets.randbits(32) if self.seed is None else int(self.seed) + self.train_count,
+            deterministic=self._is_seeded,
         )
+
+    @property
+    def _is_seeded(self) -> bool:
+        return self.seed is not None and not isinstance(self.seed, _DefaultSeed)
 
     def _read(self, sentences: Any, corpus_file: PathLike | None) -> Corpus:
         if (sentences is None) == (corpus_file is None):
             raise TypeError("give either an iterable of sentences or corpus_file")
         return Corpus(fastest_source(sentences) if corpus_file is None else corpus_file, padding=None, progress=False)
 
-    def _start_with_new_words(self, corpus: Corpus, options: Options, init: Model | None) -> Start:
+    def _count(self, corpus: Corpus) -> Corpus:
         self.corpus_count, self.corpus_total_words = corpus.n_sentences, corpus.n_tokens
-        return Start(corpus, choose_vocabulary(corpus, options, init, Group()), options, init, [])
+        return corpus
 
     def _publish(self, model: Model, writable: bool = True) -> None:
         self._model = model
@@ -132,7 +145,7 @@ class Word2Vec:
         if self.wv.index_to_key != self._model.words:
             raise RuntimeError("wv's keys were changed by hand; add words with build_vocab(update=True)")
         vectors = Vectors(self.wv.index_to_key, self.wv.vectors)
-        return replace(self._model, vectors=vectors, matrices=(vectors.matrix, *self._model.matrices[1:]))
+        return replace(self._model, vectors=vectors, blocks=self._model.blocks | {INPUTS: vectors.matrix})
 
     @property
     def syn1neg(self) -> Floats:
@@ -154,9 +167,7 @@ class Word2Vec:
     ) -> None:
         refuse(keep_raw_vocab=keep_raw_vocab, trim_rule=trim_rule, **dict.fromkeys(kwargs, True))
         options, init = self._options(), self.native if update else None
-        self._publish(
-            self._start_with_new_words(self._read(corpus_iterable, corpus_file), options, init).model([], True)
-        )
+        self._publish(csg.untrained(self._count(self._read(corpus_iterable, corpus_file)), init=init, **options))
 
     def train(
         self,
@@ -180,23 +191,19 @@ class Word2Vec:
             raise ValueError("give epochs, such as epochs=model.epochs")
         self.alpha, self.min_alpha, self.epochs = start_alpha or self.alpha, end_alpha or self.min_alpha, epochs
         self.compute_loss = compute_loss
-        options, model, corpus = self._options(), self.native, self._read(corpus_iterable, corpus_file)
-        rows = corpus.rows_in(model.vectors.index)
-        seen = counts_by_row(corpus, rows, len(model.words))
-        report = Report(corpus.n_tokens, int(seen.sum()), len(corpus.counts), int(np.count_nonzero(seen)))
-        # build_vocab has counted these words already, and gensim subsamples by those counts.
-        vocabulary = Vocabulary(model.words, rows, model.counts, model.counts, report)
-        locks = np.resize(self.wv.vectors_lockf, len(model.words))
-        refuse(vectors_lockf=not np.isin(locks, (0, 1)).all())
-        start = Start(corpus, vocabulary, options, model, np.flatnonzero(locks == 0).tolist())
-        if self.train_count and not start.text.has_pairs():
+        model, corpus = self.native, self._read(corpus_iterable, corpus_file)
+        try:
+            self._fit(corpus, callbacks or ())
+        except NoPairsError:
+            if not self.train_count:
+                raise
             warnings.warn("no sentence holds two known words, so the model is unchanged", stacklevel=2)
             return 0, corpus.n_tokens * epochs
-        self._fit(start, callbacks or ())
-        kept = seen @ (start.text.kept_counts / np.maximum(model.counts, 1))
+        rows = corpus.rows_in(model.vectors.index)
+        kept = corpus.counts[rows >= 0] @ keep_chances(model.counts, self.sample or 0)[rows[rows >= 0]]
         return math.ceil(kept) * epochs, corpus.n_tokens * epochs
 
-    def _fit(self, start: Start, callbacks: Sequence[CallbackAny2Vec]) -> None:
+    def _fit(self, corpus: Corpus, callbacks: Sequence[CallbackAny2Vec]) -> None:
         def tell(*events: str) -> None:
             for event in events:
                 for callback in callbacks:
@@ -208,12 +215,18 @@ class Word2Vec:
 
         def between_epochs(model: Model, record: Epoch) -> None:
             publish(model, False)
-            tell("on_epoch_end", *["on_epoch_begin"] * (record.epoch != start.options.epochs))
+            tell("on_epoch_end", *["on_epoch_begin"] * (record.epoch != model.options.epochs))
 
-        if callbacks:
-            publish(start.model([]), False)
+        arguments = self._options()
+        if self._model is not None:
+            self.running_training_loss = 0.0
             tell("on_train_begin", "on_epoch_begin")
-        model = run(start, Group(), callbacks=[between_epochs] if callbacks else [], progress=False)
+            init = self.native
+            locks = np.resize(self.wv.vectors_lockf, len(init.words))
+            refuse(vectors_lockf=not np.isin(locks, (0, 1)).all())
+            frozen = [init.words[row] for row in np.flatnonzero(locks == 0)]
+            arguments |= {"init": init, "freeze": frozen, "update_vocabulary": False}
+        model = csg.train(corpus, callbacks=[between_epochs] if callbacks else [], progress=False, **arguments)
         publish(model, True)
         self.train_count += 1
         self.total_train_time += sum(record.seconds for record in model.history)
@@ -227,13 +240,15 @@ class Word2Vec:
         """Writes a csg model file, not a pickle."""
         tensors, facts = self.native.contents()
         values = {name: np.asarray(getattr(self, name)).tolist() for name in _SETTINGS + _TOTALS}
-        save_tensors(fname_or_handle, "model", tensors, facts | {"gensim": values})
+        save_tensors(fname_or_handle, "model", tensors, facts | {"gensim": values | {"is_seeded": self._is_seeded}})
 
     @classmethod
     def load(cls, fname: PathLike, mmap: str | None = None) -> "Word2Vec":
         refuse(mmap=mmap not in (None, "r"))
-        with open_tensors(fname, "model") as file:
+        with open_tensors(fname, "model", mmap=mmap is not None) as file:
             if values := file.facts.get("gensim"):
+                if values["seed"] is not None and not values.get("is_seeded"):
+                    values["seed"] = _DefaultSeed(values["seed"])
                 loaded = cls(**{name: values[name] for name in _SETTINGS})
                 vars(loaded).update({name: values[name] for name in _TOTALS})
                 loaded._publish(Model.from_file(file), writable=mmap is None)

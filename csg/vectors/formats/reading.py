@@ -12,21 +12,13 @@ from fastnumbers import check_float, try_array
 
 from csg._kernels.records import read_records
 from csg._types import Floats, PathLike
-from csg.files import foreign_format, is_compressed, open_bytes
+from csg.files.streams import foreign_format, is_compressed, open_bytes
 
 MAX_DIM = 2**16
 MAX_RECORD_BYTES = 2**22
 _BLOCK_BYTES = 2**20
 _HEADER = re.compile(rb"\s*(\d{1,30})[ \t]+(\d{1,30})[ \t]*(?:\r?\n|\r(?=[^\n]))")
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1a]")
-
-
-def is_native(path: PathLike) -> bool:
-    """Whether the file starts as safetensors does: a small 64-bit length, and a brace."""
-    if not os.path.isfile(path):
-        return False
-    with open(path, "rb") as stream:
-        return stream.read(9)[4:] == b"\0\0\0\0{"
 
 
 def read(path: PathLike, encoding: str, errors: str, limit: int | None) -> tuple[list[str], Floats]:

@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from csg._types import Floats, PathLike, Word
-from csg.files import content_suffix, is_compressed, open_bytes, replacing
-from csg.settings import checked
+from csg._validation import checked
+from csg.files.saving import replacing
+from csg.files.streams import content_suffix, is_compressed, open_bytes
 
 FORMATS = ("native", "text", "binary", "glove", "projector")
 BY_SUFFIX = {".safetensors": "native", ".txt": "text", ".vec": "text", ".bin": "binary", ".tsv": "projector"}

@@ -1,0 +1,45 @@
+"""Hierarchical softmax's tree, as the links that `trees.pyx` describes."""
+
+import numpy as np
+
+from csg import _kernels
+from csg._kernels.trees import huffman_tree, path_lengths
+from csg._types import Array
+
+
+def grow_tree(counts: Array, old: Array | None = None) -> Array:
+    """The Huffman tree of `counts`; or `old`, the tree of the first words, with the others grafted on.
+
+    The graft is a Huffman tree of the new words, beside one rare old word. Every old node keeps its number and its
+    meaning, and only that word's path changes.
+    """
+    counts = np.maximum(counts, 1)
+    if old is None:
+        return huffman_tree(counts)
+    n_old = (len(old) + 1) // 2
+    if len(counts) == n_old:
+        return old
+    # No deeper than in a balanced tree, so that grafts do not pile up on one another.
+    shallow = np.flatnonzero(path_lengths(old) <= n_old.bit_length())
+    host = shallow[np.argmin(counts[shallow])]
+    joint, n_new = n_old - 1, len(counts) - n_old
+    graft = huffman_tree(counts[n_old:])
+    graft = np.where(graft < 0, 2 * joint + 1, graft + 2 * (joint + 1))
+    links = np.concatenate([old[:n_old], graft[:n_new], old[n_old:], old[[host]], graft[n_new:]]).astype(np.int32)
+    links[host] = 2 * joint
+    return links
+
+
+def check_tree(links: Array) -> None:
+    if path_lengths(links).max() > _kernels.simd.logistic.LONGEST_PATH:
+        raise ValueError("the tree is too deep")
+
+
+def log_probabilities(scores: Array, links: Array) -> Array:
+    """log p of each word, from each node's score."""
+    n_words = (len(links) + 1) // 2
+    total, link = np.zeros(n_words), links[:n_words]
+    while (climbing := link >= 0).any():
+        total -= climbing * np.logaddexp(0, scores[link >> 1] * (2 * (link & 1) - 1))
+        link = np.where(climbing, links[n_words + (link >> 1)], -1)
+    return total

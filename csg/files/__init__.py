@@ -1,0 +1,1 @@
+"""File handling shared by corpora, vectors, models and checkpoints."""

@@ -1,1 +1,0 @@
-"""Each objective's loss and step, on plain arrays. Training and `Model.loss` both build on these."""

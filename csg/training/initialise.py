@@ -1,0 +1,97 @@
+"""Into a State: from nothing, from Vectors or from a Model."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from csg._types import Array, Floats
+from csg.engine.layout import INPUTS, OUTPUTS, Weights, block_lengths
+from csg.options import Options
+from csg.plan import Plan
+from csg.training.origin import Origin
+from csg.training.state import State
+from csg.training.vocabulary import Vocabulary
+
+# The longest input vectors that the default rates train steadily. A softmax batch adds up many steps.
+LONGEST_LOGISTIC, LONGEST_SOFTMAX = 12, 3
+LOPSIDED = 4  # inputs this many times as long as their outputs are no work of these rates
+IMPORTED_COUNT = 1000  # the uses that an imported vector is taken to rest on: such files come from large corpora
+_STEP = 4096  # rows drawn or measured at once
+
+
+def random_inputs(matrix: Floats, seed: int) -> None:
+    """Fill with values uniform in +-1/dim."""
+    generator = np.random.default_rng(seed)
+    for first in range(0, len(matrix), _STEP):
+        block = matrix[first : first + _STEP]
+        block[:] = (generator.random(block.shape, np.float32) - 0.5) * (2 / matrix.shape[1])
+
+
+def input_scale(options: Options, origin: Origin) -> int:
+    """The `Plan.input_scale`: a power of two, so that scaling loses no bit.
+
+    An output row's step moves a score by the rate times the input's squared length, so long imported vectors would
+    diverge. Inputs divided by s and outputs multiplied by s give the same scores.
+    """
+    if not origin.n_words or origin.vectors is None:
+        return 1
+    inputs = _length(origin.model.input_vectors if origin.model else origin.vectors.matrix)
+    outputs = _length(origin.model.output_vectors) if origin.model else 0
+    longest = LONGEST_SOFTMAX if options.uses("softmax") else LONGEST_LOGISTIC
+    return 1 << math.ceil(math.log2(inputs / longest)) if max(longest, LOPSIDED * outputs) < inputs < math.inf else 1
+
+
+def _length(matrix: Floats) -> float:
+    """Of the first rows, which are the most used."""
+    return math.sqrt(np.square(matrix[:_STEP], dtype=np.float64).sum(axis=1).mean())
+
+
+def first_weights(options: Options, n_words: int, origin: Origin, scale: int = 1) -> Weights:
+    weights = Weights(block_lengths(options, n_words), options.dim)
+    assert options.seed is not None
+    random_inputs(weights[INPUTS][origin.n_words :], options.seed)
+    copy_blocks(weights, _carried_blocks(options, origin), scale)
+    if origin.n_words and not np.isfinite([weights.rows.min(), weights.rows.max()]).all():
+        raise ValueError("init holds NaN or infinity")
+    return weights
+
+
+def first_state(plan: Plan, vocabulary: Vocabulary, origin: Origin) -> State:
+    return State(first_weights(plan.options, len(vocabulary.words), origin, plan.input_scale))
+
+
+def copy_blocks(weights: Weights, blocks: Mapping[str, Floats], scale: int) -> None:
+    """Into the first rows of those blocks that the weights have."""
+    for name in blocks.keys() & weights.spans.keys():
+        np.multiply(blocks[name], 1 / scale if name == INPUTS else scale, out=weights[name][: len(blocks[name])])
+
+
+def _carried_blocks(options: Options, origin: Origin) -> dict[str, Floats]:
+    if origin.model is None:
+        return {} if origin.vectors is None else {INPUTS: origin.vectors.matrix}
+    if origin.model.is_blended and not options.uses("softmax"):
+        # The vectors in use go on. They are mostly the old outputs, so it is the old inputs that they predict.
+        return {INPUTS: origin.model.vectors.matrix, OUTPUTS: origin.model.input_vectors}
+    return origin.model.blocks
+
+
+def row_paces(weights: Weights, plan: Plan, vocabulary: Vocabulary, origin: Origin) -> Floats | None:
+    """For each row, the share of a whole step that it takes: 0 if it must not change. None stands for all ones."""
+    if not origin.n_words:
+        return None
+    paces: dict[str, Array] = {name: np.ones(len(weights[name]), np.float32) for name in weights.spans}
+    objective = ["softmax" if plan.options.uses("softmax") else "negative"]
+    if OUTPUTS in paces and origin.shares(objective) and origin.updates_vocabulary:
+        # A text that lacks a word would only ever push its output row away from everything.
+        paces[OUTPUTS] *= vocabulary.seen > 0
+    if plan.solver == "counts":
+        # Adam's steps are as long for a word seen once as for any, which would overwrite all that was known of it.
+        counts = np.maximum(vocabulary.counts, 1)
+        counts[: origin.n_words] += 0 if origin.model else IMPORTED_COUNT
+        evidence = np.minimum(1, vocabulary.seen / counts)
+        for name in (INPUTS, OUTPUTS) if origin.shares(objective) else (INPUTS,):
+            paces[name] *= evidence
+    for name in (INPUTS, OUTPUTS) if plan.blended else (INPUTS,):
+        paces[name][origin.frozen] = 0
+    return weights.per_row(paces, np.float32)

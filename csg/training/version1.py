@@ -1,0 +1,38 @@
+"""What a version 1 checkpoint leaves unsaid, worked out by that release's rules, which never follow today's."""
+
+import hashlib
+from dataclasses import replace
+
+import numpy as np
+
+from csg._kernels.arrays import bit_set
+from csg.engine.layout import INPUTS, NODES, OUTPUTS, Weights, block_lengths
+from csg.options import Options
+from csg.training.initialise import random_inputs
+from csg.training.job import Job
+from csg.training.origin import Origin
+
+
+def origin_fingerprint(options: Options, n_words: int, origin: Origin) -> str:
+    """A hash of the run's first weights, and of its frozen rows."""
+    weights, blocks = Weights(block_lengths(options, n_words), options.dim), origin.model.blocks if origin.model else {}
+    random_inputs(weights[INPUTS][origin.n_words :], options.seed or 0)
+    if origin.vectors is not None:
+        weights[INPUTS][: origin.n_words] = blocks.get(INPUTS, origin.vectors.matrix)
+    for name in blocks.keys() & weights.spans.keys() & {OUTPUTS, NODES if origin.n_words == n_words else OUTPUTS}:
+        weights[name][: origin.n_words] = blocks[name]
+    digest = hashlib.sha256(weights.rows.data)
+    if origin.frozen:
+        digest.update(bit_set(np.isin(np.arange(n_words), origin.frozen)).data)
+    return digest.hexdigest()[:16]
+
+
+def with_softmax_defaults(options: Options, job: Job) -> Options:
+    """Softmax SGD's rate and batch, which followed the text."""
+    if not options.uses("softmax"):
+        return options
+    shares, context = job.text.shares, job.context_size
+    rate = 0.025 * min(1, 2 / (1 + context * float(shares @ shares)) if options.cbow else 10 / context)
+    rates = options.learning_rate if isinstance(options.learning_rate, tuple) else (rate, rate / 250)
+    batch_size = options.batch_size or int(np.clip(0.9 / (rates[0] * shares.max() * context), 1, 1024))
+    return replace(options, learning_rate=rates, batch_size=batch_size)
