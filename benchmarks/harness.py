@@ -19,8 +19,8 @@ from typing import Any
 
 import csg
 from csg import _kernels
-from csg.corpus.sources import text_blocks
-from csg.files.streams import open_bytes
+from csg.corpus.decoding import aligned, decoded
+from csg.files.archives import open_one
 from csg.vectors.evaluation import Section
 
 ROOT = Path(__file__).parent.parent
@@ -74,8 +74,8 @@ class Run:
 
     def _plain_copy(self, path: Path) -> Path:
         """Peers read only plain files, and gensim only 10,000 tokens of a line, so all get the same tidied copy."""
-        with open_bytes(path) as stream, open(copy := self.scratch / "corpus.txt", "w", encoding="utf-8") as out:
-            for text, _ in text_blocks(stream, str(path), "utf-8", whole_lines=True):
+        with open_one(path) as stream, open(copy := self.scratch / "corpus.txt", "w", encoding="utf-8") as out:
+            for text, _ in aligned(decoded(stream, str(path), "utf-8"), str(path), whole_lines=True):
                 for words in map(str.split, text.split("\n")):
                     out.writelines(" ".join(words[i : i + 10_000]) + "\n" for i in range(0, len(words), 10_000))
         return copy

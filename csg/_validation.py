@@ -10,7 +10,7 @@ import numpy as np
 
 
 def setting(default: Any, kind: type, help: str, **rules: Any) -> Any:
-    """A field. rules: `low` and `high` for numbers, `choices`, and `many` if it may be a tuple."""
+    """A field. rules: `low` and `high`, `choices`, and for other types `many`, `or_callable` or `or_int`."""
     return dataclasses.field(default=default, metadata={"kind": kind, "help": help, **rules})
 
 
@@ -18,6 +18,8 @@ def checked(name: str, value: Any, kind: type, **rules: Any) -> Any:
     """`value` as a plain `kind`, or an error that names the option."""
     if rules.get("many") and isinstance(value, tuple | list):
         return tuple(checked(name, item, kind, **{**rules, "many": False}) for item in value)
+    if rules.get("or_int") and isinstance(value, numbers.Integral):
+        return checked(name, value, int, low=0, high=2**31)
     accepted: Any = {int: numbers.Integral, float: numbers.Real, bool: (bool, np.bool_)}.get(kind, kind)
     if not isinstance(value, accepted) or (kind is not bool and isinstance(value, bool)):
         raise TypeError(f"{name} must be of type {kind.__name__}, not {value!r}")

@@ -21,7 +21,8 @@ from csg.files.saving import check_writable, protect
 from csg.model import check_model_name, vectors_of
 from csg.progress import Forgiving
 from csg.training.parallel import group_of
-from csg.vectors import evaluation, formats
+from csg.vectors import formats
+from csg.vectors.benchmark_files import holds_analogies
 from csg.vectors.plot import loss_curve, word_map
 from csg.vectors.vectors import Ranking
 
@@ -59,6 +60,7 @@ def _parser() -> argparse.ArgumentParser:
             sub.add_argument("file", help="a csg model, or a word2vec, GloVe or .vec file")
             sub.add_argument("--encoding", default="utf-8", help="of the words in another tool's file")
             sub.add_argument("--errors", default="strict", help="for words that do not decode: replace or ignore")
+            sub.add_argument("--member", metavar="NAME", help="the file to read, in an archive that holds several")
         if prints:
             sub.add_argument("--json", action="store_true", help="print the result as JSON")
         return sub
@@ -94,9 +96,7 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _add_training_arguments(sub: argparse.ArgumentParser) -> None:
-    sub.add_argument(
-        "corpus", nargs="+", help="text files (also .gz, .bz2, .xz), folders, a saved Corpus, or - for stdin"
-    )
+    sub.add_argument("corpus", nargs="+", help="text files, tables, archives, folders, a saved Corpus, or - for stdin")
     sub.add_argument("-o", "--output", required=True, help="the model file to write")
     for field in (*setting_fields(csg.Options), *setting_fields(Reading)):
         rules = field.metadata
@@ -132,7 +132,9 @@ def _open(path: str) -> csg.Model | csg.Vectors:
 
 
 def _vectors(arguments: Arguments) -> csg.Vectors:
-    return csg.Vectors.load(arguments.file, encoding=arguments.encoding, errors=arguments.errors)
+    return csg.Vectors.load(
+        arguments.file, encoding=arguments.encoding, errors=arguments.errors, member=arguments.member
+    )
 
 
 def _keys(vectors: csg.Vectors, texts: Sequence[str]) -> list[Word]:
@@ -156,7 +158,7 @@ def _check_training_outputs(arguments: Arguments) -> None:
     if arguments.checkpoint:
         _check_output(arguments.checkpoint, [*arguments.corpus, arguments.output])
     check_model_name(arguments.output)
-    check_replaceable(arguments.output)
+    check_replaceable(arguments.output, "model")
 
 
 def train(arguments: Arguments) -> None:
@@ -220,7 +222,7 @@ def evaluate(arguments: Arguments) -> None:
     """Score vectors on analogies and on word pairs."""
     vectors, results = _vectors(arguments), {}
     for path in arguments.sets:
-        scorer = vectors.evaluate_analogies if evaluation.holds_analogies(path) else vectors.evaluate_word_pairs
+        scorer = vectors.evaluate_analogies if holds_analogies(path) else vectors.evaluate_word_pairs
         results[path] = scorer(path, arguments.restrict_vocab)
     if arguments.json:
         print(json.dumps({path: score.to_json() for path, score in results.items()}))

@@ -224,6 +224,9 @@ cdef class Encoder:
         cdef int64_t[::1] unknown = self.block_spans
         cdef int64_t[::1] n_ids = np.zeros(n_workers, np.int64)
         cdef const Span* span
+        cdef int32_t* found = &ids[0]
+        cdef int32_t id
+        cdef bint in_sentence = self.in_sentence
         for w in prange(n_workers, nogil=True, num_threads=n_workers, schedule="static"):
             split_part(
                 &self.table, text, bounds[w], bounds[w + 1], &in_word[0],
@@ -232,10 +235,14 @@ cdef class Encoder:
         for w in range(n_workers):
             span = <const Span*>&unknown[bounds[w]]
             for i in range(bounds[w], bounds[w] + n_ids[w]):
-                if ids[i] == UNKNOWN:
-                    ids[i] = self.id_of(text + span.start, span.length, span.start)
+                id = found[i]
+                if id == UNKNOWN:
+                    id = self.id_of(text + span.start, span.length, span.start)
                     span += 1
-                n = self.put(&ids[0], n, ids[i])
+                found[n] = id  # as `put` does, with its state in a register
+                n += (id != END) | in_sentence
+                in_sentence = id != END
+        self.in_sentence = in_sentence
         return np.array(ids[:n])
 
     def encode_rows(self, list rows):

@@ -52,9 +52,9 @@ def most_frequent(counts: Array, min_count: int, max_vocab: int | None) -> Array
 class Corpus:
     """Text or tokens, read once. Training chooses the vocabulary, so one Corpus serves many runs.
 
-    source: a path to a file (also .gz, .bz2, .xz) or folder, a list of paths, "-" for standard input,
-        an open file, an iterable of lines or of token lists, or a 2-D array of integers.
-    encoding, lowercase, tokenizer, separator: see `Reading`.
+    source: a path to a text file, a table (CSV, TSV, JSON Lines, Parquet), an archive or a folder; any container of
+        paths; "-" for standard input; an open file; an iterable of lines or of token lists; or a 2-D array of integers.
+    encoding, lowercase, tokenizer, separator, column, errors, verbatim: see `Reading`.
     padding: the integer token that only fills out short walks, and is left out; None keeps all.
     memory: the bytes of ids to hold in memory; more go to a temporary file.
     share: (i, n) reads only the i-th of n parts of the files.
@@ -73,13 +73,16 @@ class Corpus:
         tokenizer: str | LineTokenizer = "whitespace",
         separator: str | None = None,
         *,
+        column: str | int | None = None,
+        errors: str = "strict",
+        verbatim: bool = False,
         padding: int | None = -1,
         memory: int = MEMORY,
         threads: int | None = None,
         progress: bool | None = None,
         share: tuple[int, int] = (0, 1),
     ) -> None:
-        reading = Reading(encoding, lowercase, tokenizer, separator)
+        reading = Reading(encoding, lowercase, tokenizer, separator, column, errors, verbatim)
         threads = count_threads(checked_threads(threads))
         padding = None if padding is None else checked("padding", padding, int, low=-(2**63), high=2**63 - 1)
         reader = Reader(reading, padding, threads)

@@ -12,10 +12,15 @@ import numpy as np
 
 from csg._kernels.tokens import BadToken, Encoder
 from csg._types import Array
-from csg.corpus.sources import Piece, list_files, named_paths, share_of, text_blocks
-from csg.corpus.tokenizers import Reading, SpacingCheck, segment_chinese, word_characters
+from csg.corpus.contents import Content, check_not_printed, content_of, plain_content
+from csg.corpus.decoding import decoded
+from csg.corpus.sources import WHOLE, Paths, Piece, list_files, resolve, share_of, stripe_of
+from csg.corpus.spacing import SpacingCheck
+from csg.corpus.tables.cells import as_lines
+from csg.corpus.tokenizers import Reading, segment_chinese, word_characters
+from csg.files.archives import contents
 from csg.files.saving import protect
-from csg.files.streams import content_suffix, open_bytes
+from csg.files.streams import content_suffix
 
 MAX_TOKEN_BYTES = 2**16
 MAX_DISTINCT = 200_000_000
@@ -33,50 +38,71 @@ class Reader:
         self._reading = reading
         self._tokenize = reading.line_tokenizer()
         self._threads = threads
-        self._spacing = SpacingCheck()
+        self._spacing = SpacingCheck(reading.tokenizer == "words")
 
     def read(self, source: Any, share: tuple[int, int]) -> Iterator[Array]:
-        if isinstance(source, io.IOBase):
-            self._check_suffix(Path(str(getattr(source, "name", ""))))
-            protect(source)
-        if (paths := named_paths(source)) is not None:
-            yield from self._files(paths, share)
+        source = resolve(source)
+        if isinstance(source, Paths):
+            yield from self._files(source, share)
         elif isinstance(source, str):
             yield from self._stream(sys.stdin.buffer, "standard input") if share[0] == 0 else ()
-        elif isinstance(source, io.BufferedIOBase | io.RawIOBase):
-            yield from self._stream(source, str(getattr(source, "name", "the stream")))
+        elif isinstance(source, io.BufferedIOBase | io.RawIOBase | io.TextIOBase):
+            yield from self._stream(source, str(getattr(source, "name", "") or "the stream"))
         elif isinstance(source, np.ndarray) and source.ndim == 2 and np.can_cast(source.dtype, np.int64):
             yield from self._walks(source)
-        elif isinstance(source, bytes | Mapping | set) or hasattr(source, "columns") or not np.iterable(source):
+        elif (
+            isinstance(source, bytes | Mapping | set | frozenset)
+            or hasattr(source, "columns")
+            or not np.iterable(source)
+        ):
             raise TypeError(
                 f"cannot read a corpus from a {type(source).__name__}: pass a path, a list or column of lines, "
                 "lists of tokens, or a 2-D array of integers"
             )
         else:
             yield from self._rows(source)
-        self._spacing.check(", ".join(map(str, paths[:3])) if paths else "the corpus")
+        self._spacing.check(", ".join(map(str, source[:3])) if isinstance(source, Paths) and source else "the corpus")
 
-    def _files(self, paths: list[Path], share: tuple[int, int] = (0, 1)) -> Iterator[Array]:
-        files = list_files(paths)
-        for path in files:
-            self._check_suffix(path)
-        for piece in share_of(files, self._reading.encoding, *share):
-            yield from self._piece(piece)
+    def _files(self, paths: list[Path], share: tuple[int, int] = WHOLE) -> Iterator[Array]:
+        for piece in share_of(list(list_files(paths)), *share, self._can_be_cut, not self._reading.verbatim):
+            with open(piece.path, "rb") as stream:
+                if piece.stop is None:
+                    yield from self._stream(stream, str(piece), piece.stripe)
+                else:
+                    yield from self._piece(stream, piece, piece.stop)
 
-    def _check_suffix(self, path: Path) -> None:
-        if content_suffix(path) == ".csv" and self._reading.tokenizer == "whitespace" and not self._tokenize:
-            raise ValueError(f'{path}: say what divides the items of a .csv file, with separator="," (--separator)')
+    def _can_be_cut(self, path: Path) -> bool:
+        """Whether the file is plain text, in which a line feed is the byte that it is in ASCII."""
+        if "\n".encode(self._reading.encoding) != b"\n":
+            return False
+        with open(path, "rb") as stream:
+            source = next(contents(stream, str(path)), None)
+            if source is None or source.meter:
+                return False
+            return content_of(source, source.label, source.suffix, self._reading).is_plain
 
-    def _piece(self, piece: Piece) -> Iterator[Array]:
-        with open_bytes(piece.path) as stream:
-            if piece.start:
-                stream.seek(piece.start)
-            yield from self._stream(stream, str(piece), None if piece.stop is None else piece.stop - piece.start)
-
-    def _stream(self, stream: Any, name: str, limit: int | None = None) -> Iterator[Array]:
+    def _piece(self, stream: Any, piece: Piece, stop: int) -> Iterator[Array]:
         protect(stream)
-        for text, line in text_blocks(stream, name, self._reading.encoding, self._tokenize is not None, limit):
-            yield self._text(text, _counting_from(f"{name}, line", line))
+        stream.seek(piece.start)
+        blocks = decoded(stream, str(piece), self._reading.encoding, self._reading.errors, stop - piece.start)
+        yield from self._content(plain_content(blocks, str(piece), self._reading))
+
+    def _stream(self, stream: Any, name: str, stripe: tuple[int, int] = WHOLE) -> Iterator[Array]:
+        protect(stream)
+        if isinstance(stream, io.TextIOBase):
+            yield from self._content(content_of(stream, name, content_suffix(name), self._reading))
+            return
+        for source in contents(stream, name):
+            yield from self._content(content_of(source, source.label, source.suffix, self._reading), stripe)
+
+    def _content(self, content: Content, stripe: tuple[int, int] = WHOLE) -> Iterator[Array]:
+        for batch, first in content.batches:
+            if isinstance(batch, str):
+                text, before = (batch, 0) if stripe == WHOLE else stripe_of(batch, *stripe, self._tokenize is not None)
+                yield self._text(text, _counting_from(content.place, first + before))
+            else:
+                start, stop = (len(batch) * i // stripe[1] for i in (stripe[0], stripe[0] + 1))
+                yield self._lists(batch[start:stop], _counting_from(content.place, first + start))
 
     def _text(self, text: str, place: Place) -> Array:
         text = self._reading.normalize(text)
@@ -84,12 +110,12 @@ class Reader:
             return self._tokens([self._split_line(line, place, i) for i, line in enumerate(text.split("\n"))], place)
         if self._reading.tokenizer == "chinese":
             text = segment_chinese(text)
-        else:
+        elif not self._reading.verbatim:
             self._spacing.sample(text)
         data = text.encode("utf-8", "surrogatepass")
         try:
             return self.encoder.encode_text(
-                data, word_characters(self._reading.tokenizer == "whitespace"), self._threads
+                data, word_characters(self._reading.tokenizer == "whitespace", self._reading.verbatim), self._threads
             )
         except BadToken as error:
             problem, offset = error.args
@@ -138,12 +164,18 @@ class Reader:
 
     def _batch(self, batch: list[Any], of_lines: bool, first: int) -> Array:
         place = _counting_from("row", first)
-        if of_lines:
-            # A row is one sentence, whatever line ends it holds.
-            return self._text("".join([line.replace("\n", " ").replace("\r", " ") + "\n" for line in batch]), place)
+        if not of_lines:
+            return self._lists(batch, place)
+        text = as_lines(batch)
+        if first == 0:
+            check_not_printed(text, "the corpus", self._reading)
+        return self._text(text, place)
+
+    def _lists(self, rows: list[list[Any]], place: Place) -> Array:
         if self._reading.lowercase:
-            batch = [[token.lower() if isinstance(token, str) else token for token in row] for row in batch]
-        return self._tokens(batch, place)
+            lower = self._reading.lower
+            rows = [[lower(token) if isinstance(token, str) else token for token in row] for row in rows]
+        return self._tokens(rows, place)
 
 
 def _counting_from(label: str, first: int) -> Place:
@@ -151,7 +183,9 @@ def _counting_from(label: str, first: int) -> Place:
 
 
 def _token_list(row: Any, place: Place, index: int) -> list[Any]:
-    if isinstance(row, str | bytes | Mapping | set | frozenset) or not np.iterable(row):
+    if isinstance(row, set | frozenset):
+        return sorted(row, key=str)  # a set's own order changes from one process to the next
+    if isinstance(row, str | bytes | Mapping) or not np.iterable(row):
         raise ValueError(
             f"{place(index)}: expected a sequence of tokens, not {row!r:.40} ({type(row).__name__}); "
             "drop or convert such rows"

@@ -1,77 +1,104 @@
-"""Finding the files of a corpus, and reading them as blocks of text."""
+"""Finding the files of a corpus, and dividing them among ranks."""
 
-import codecs
 import io
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from csg.files.streams import is_compressed
+from csg.corpus.decoding import MAX_UNBROKEN
+from csg.files.archives import is_hidden
 
-BLOCK_BYTES = 2**21
-MAX_LINE = 2**28
-MAX_UNBROKEN = 2**22
+WHOLE = (0, 1)
+
+
+class Paths(list[Path]):
+    """A source that is known to name files and folders."""
 
 
 @dataclass(frozen=True)
 class Piece:
-    """A file, or the part of it from byte `start` to byte `stop`."""
+    """A file; or its plain text from byte `start` to byte `stop`; or the i-th of n parts of each block of its text."""
 
     path: Path
     start: int = 0
     stop: int | None = None
+    stripe: tuple[int, int] = WHOLE
 
     def __str__(self) -> str:
         return f"{self.path} (counting from byte {self.start:,})" if self.start else str(self.path)
 
 
-def named_paths(source: Any) -> list[Path] | None:
-    """The paths that `source` names, or None if it is something else.
+def resolve(source: Any) -> Any:
+    """`Paths` if that is what `source` holds, in any container; otherwise what to read in its place.
 
-    A list of str is lines of text, unless all look like paths and the first is one, as from `glob.glob`.
+    Strings are lines of text, unless all look like paths and the first is one, as from `glob`.
     """
     if isinstance(source, str | os.PathLike):
-        return None if source == "-" else [Path(source)]
-    if isinstance(source, list | tuple) and source and all(map(_looks_like_path, source)):
-        return list(map(Path, source)) if not isinstance(source[0], str) or os.path.exists(source[0]) else None
-    return None
+        return source if source == "-" else Paths([Path(source)])
+    if isinstance(source, Paths | io.IOBase | bytes | Mapping) or hasattr(source, "columns"):
+        return source
+    if not isinstance(source, Iterable) or getattr(source, "ndim", 1) != 1:
+        return source
+    rest, seen = iter(source), []
+    for item in rest:
+        seen.append(item)
+        if not _is_path(item, len(seen) == 1):
+            # An iterable may not start again, or may cost much to.
+            return source if isinstance(source, Sequence | Set) else chain(seen, rest)
+    paths = list(map(Path, seen))
+    return Paths(sorted(paths) if isinstance(source, set | frozenset) else paths)
 
 
-def _looks_like_path(item: Any) -> bool:
-    if isinstance(item, str):
-        return ("." in item or os.sep in item) and any(map(str.isalnum, item))
-    return isinstance(item, os.PathLike)
+def _is_path(item: Any, must_exist: bool) -> bool:
+    if not isinstance(item, str):
+        return isinstance(item, os.PathLike)
+    if ("." in item or os.sep in item) and any(map(str.isalnum, item)):
+        return not must_exist or os.path.exists(item)
+    return os.path.isfile(item)
 
 
-def list_files(paths: Sequence[Path]) -> list[Path]:
+def list_files(paths: Iterable[Path]) -> Iterator[Path]:
     """The paths, with each folder replaced by the files under it that are not hidden, in order of name."""
-    files = []
     for path in paths:
         if path.is_dir():
-            files += list_files(sorted(child for child in path.iterdir() if not child.name.startswith(".")))
+            yield from list_files(path / name for name in sorted(os.listdir(path)) if not is_hidden(name))
         else:
             path.stat()
-            files.append(path)
-    return files
+            yield path
 
 
-def share_of(files: Sequence[Path], encoding: str, part: int, n_parts: int) -> list[Piece]:
-    """One of `n_parts` consecutive, near-equal parts of the files. Those that cannot be cut go whole."""
+def share_of(
+    files: Sequence[Path], part: int, n_parts: int, is_plain: Callable[[Path], bool], may_stripe: bool
+) -> list[Piece]:
+    """One of `n_parts` near-equal parts of the files.
+
+    Only plain text can be cut. Other files go whole, or if there are too few to go round, are read by all in stripes.
+    """
     if n_parts == 1:
         return [Piece(path) for path in files]
+    if may_stripe and len(files) < n_parts and not all(map(is_plain, files)):
+        return [Piece(path, stripe=(part, n_parts)) for path in files]
     sizes = [path.stat().st_size for path in files]
     low, high = (sum(sizes) * i // n_parts for i in (part, part + 1))
     pieces = []
     for path, size in zip(files, sizes, strict=True):
-        if is_compressed(path) or "\n".encode(encoding) != b"\n":
-            if size and low <= size // 2 < high:
+        if size and low < size and high > 0:
+            if (low > 0 or high < size) and is_plain(path):
+                pieces.append(Piece(path, _next_break(path, low, size), _next_break(path, high, size)))
+            elif low <= size // 2 < high:
                 pieces.append(Piece(path))
-        elif low < size and high > 0:
-            pieces.append(Piece(path, _next_break(path, low, size), _next_break(path, high, size)))
         low, high = low - size, high - size
     return pieces
+
+
+def stripe_of(text: str, part: int, n_parts: int, whole_lines: bool) -> tuple[str, int]:
+    """One of `n_parts` runs of a block's lines, or of its words if it is one long line; and the lines before it."""
+    mark = "\n" if whole_lines or len(text) < 2**16 or "\n" in text[: 2**16] else " "
+    start, stop = (text.find(mark, len(text) * i // n_parts) + 1 or len(text) if i else 0 for i in (part, part + 1))
+    return text[start:stop] + "\n", text.count("\n", 0, start)
 
 
 def _next_break(path: Path, offset: int, size: int) -> int:
@@ -85,44 +112,3 @@ def _next_break(path: Path, offset: int, size: int) -> int:
         if mark in ahead and (mark != b" " or len(ahead) == MAX_UNBROKEN):
             return offset + ahead.index(mark) + 1
     return size
-
-
-def text_blocks(
-    stream: io.BufferedIOBase, name: str, encoding: str, whole_lines: bool, limit: int | None = None
-) -> Iterator[tuple[str, int]]:
-    """Blocks of text, each with its first line's number. They end at whitespace, or at line ends if `whole_lines`.
-
-    Every kind of line end becomes a line feed, and the last block ends in one. Reads at most `limit` bytes.
-    """
-    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), translate=True)
-    held, line = "", 1
-    while True:
-        data = stream.read(BLOCK_BYTES if limit is None else min(BLOCK_BYTES, limit))
-        limit = None if limit is None else limit - len(data)
-        try:
-            text = held + decoder.decode(data, final=not data)
-        except UnicodeError as error:
-            if isinstance(error, UnicodeDecodeError):
-                line += len((error.object[: error.start].decode(encoding, "replace") + "?").splitlines()) - 1
-            raise _wrong_encoding(name, line, encoding) from error
-        if "\0" in text:
-            raise _wrong_encoding(name, line + text.count("\n", 0, text.index("\0")), encoding)
-        if not data:
-            yield text + "\n", line
-            return
-        if whole_lines:
-            held = text[text.rfind("\n") + 1 :]
-        else:
-            held = "" if not text or text[-1].isspace() else text.rsplit(None, 1)[-1]
-        if len(held) > (most := MAX_LINE if whole_lines else MAX_UNBROKEN):
-            place = f"{name}, line {line + text.count(chr(10))}"
-            raise ValueError(f"{place}: past the limit of {most:,} characters without a break; is this text?")
-        yield text[: len(text) - len(held)], line
-        line += text.count("\n")
-
-
-def _wrong_encoding(name: str, line: int, encoding: str) -> ValueError:
-    return ValueError(
-        f"{name}, line {line}: this is not {encoding} text; name the file's encoding with encoding= "
-        '(--encoding), such as "utf-16", "gbk" or "latin-1"'
-    )

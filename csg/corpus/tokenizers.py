@@ -16,7 +16,15 @@ from csg._types import Array, Word
 from csg._validation import check_fields, setting, setting_names
 
 LineTokenizer = Callable[[str], Iterable[Word]]
-_UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff\U00020000-\U000323af]")
+_INVISIBLE = "\xad\u2060\ufeff"  # the soft hyphen, and the word joiner new and old
+_JOINERS = "\u200c\u200d"
+# Joiners shape the letters of Arabic, Indic and Mongolian script, and join emoji. Anywhere else they are litter.
+_SHAPED = "\u0590-\u1dff\ua800-\uabff\ufb1d-\ufefc"
+_EMOJI = "\u2190-\u2bff\ufe0f\U0001f000-\U0001faff"
+# What may stand around one of them, for it to be dropped. A pattern that starts with a literal is searched fastest.
+_LITTER_INSIDE_TOKENS = f"(?<=\\S.)(?<![{_SHAPED}{_EMOJI}][{_JOINERS}])(?=\\S)"
+_LITTER = f"(?<![{_SHAPED}][{_JOINERS}])"
+_WIKI_MARKUP = re.compile(r"""<(?<![^\n\ufeff]<)(?:doc id="[^\n]*"|/doc)>[ \t]*(?=\n)""")
 
 
 @dataclass(frozen=True)
@@ -29,6 +37,14 @@ class Reading:
         "whitespace", str, "how a line is split", choices=("whitespace", "words", "chinese"), or_callable=True
     )
     separator: str | None = setting(None, str, "split lines here instead, for items that hold spaces")
+    column: str | int | None = setting(
+        None,
+        str,
+        'the column of a table that holds the text, by default "text"; a number if there is no header',
+        or_int=True,
+    )
+    errors: str = setting("strict", str, "for bytes that do not decode, as in Python's open: replace or ignore")
+    verbatim: bool = setting(False, bool, "take every file for plain lines, and keep markup and invisible characters")
 
     def __post_init__(self) -> None:
         check_fields(self)
@@ -36,6 +52,12 @@ class Reading:
             "".encode(self.encoding)
         except LookupError:
             raise ValueError(f"encoding={self.encoding!r} is not a text encoding that Python knows") from None
+        try:
+            codecs.lookup_error(self.errors)
+        except LookupError:
+            raise ValueError(f'errors={self.errors!r} is not known; choose "strict", "replace" or "ignore"') from None
+        if self.verbatim and self.column is not None:
+            raise ValueError("verbatim takes every file for plain lines, so it cannot be combined with a column")
         object.__setattr__(self, "encoding", codecs.lookup(self.encoding).name)
         if self.separator is not None and (self.tokenizer != "whitespace" or self.separator in ("", "\n", "\r", '"')):
             raise ValueError("separator must be some text inside a line, and cannot be combined with a tokenizer")
@@ -57,19 +79,32 @@ class Reading:
 
     def _split_items(self, line: str) -> list[str]:
         assert self.separator
-        separator = self.separator.lower() if self.lowercase else self.separator
+        separator = self.lower(self.separator) if self.lowercase else self.separator
         if '"' in line and len(separator) == 1:
             items = next(csv.reader([line.strip()], delimiter=separator, skipinitialspace=True, strict=True))
         else:
             items = line.split(separator)
         return [" ".join(words) for words in map(str.split, items) if words]
 
+    def lower(self, text: str) -> str:
+        """Python leaves the dot of a Turkish capital I on the small one, which has its own."""
+        return text.lower() if self.verbatim or text.isascii() else text.lower().replace("i\u0307", "i")
+
     def normalize(self, text: str) -> str:
-        """Lower case if asked for, NFC, and no byte order marks, which joined files have at any line's start."""
+        """Whole lines with no markup or invisible characters, in lower case if asked for, and in NFC.
+
+        Files that were joined have a byte order mark at the start of any line.
+        """
+        if not self.verbatim and "<" in text and ("<doc " in text or "</doc>" in text):
+            text = _WIKI_MARKUP.sub("", text)
         if self.lowercase:
-            text = text.lower()
+            text = self.lower(text)
         if text.isascii():
             return text
+        for character in "" if self.verbatim else _INVISIBLE + _JOINERS:
+            if character in text:
+                place = _LITTER if self.tokenizer in ("words", "chinese") else _LITTER_INSIDE_TOKENS
+                text = re.sub(character + place, "", text)
         # By line, because one doubtful character sends all of a string down the slow path.
         return "\n".join([unicodedata.normalize("NFC", line.lstrip("\ufeff")) for line in text.split("\n")])
 
@@ -81,7 +116,7 @@ def _unsaved_tokenizer(line: str) -> list[str]:
 
 
 @cache
-def word_characters(keep_punctuation: bool) -> Array:
+def word_characters(keep_punctuation: bool, verbatim: bool) -> Array:
     """For each code point, whether it is part of a word."""
     table = np.full(sys.maxunicode + 1, keep_punctuation, np.uint8)
     if keep_punctuation:
@@ -90,6 +125,7 @@ def word_characters(keep_punctuation: bool) -> Array:
         # Marks hold Indic and Arabic words together, and the joiners Persian ones. Planes 2 and 3 are all Han.
         table[:0x20000] = [unicodedata.category(chr(code))[0] in "LMN" for code in range(0x20000)]
         table[0x20000:0x40000] = table[[ord("_"), 0x200C]] = 1
+        table[0x200D] = not verbatim
         table[0xFE00:0xFE10] = 0  # the marks that ask for an emoji's picture
     return table
 
@@ -101,27 +137,3 @@ def segment_chinese(text: str) -> str:
     except ImportError as error:
         raise ImportError('tokenizer="chinese" needs rjieba: install csg with its [chinese] extra') from error
     return "\n".join([" ".join(rjieba.cut(line)) for line in text.split("\n")])
-
-
-class SpacingCheck:
-    """Notices Chinese or Japanese that has no spaces between its words, from samples of the text."""
-
-    def __init__(self) -> None:
-        self.characters = self.unspaced = self.tokens = 0
-
-    def sample(self, text: str) -> None:
-        step = max(1024, len(text) // 16)
-        for start in range(0, len(text), step):
-            piece = text[start : start + 1024]
-            self.characters += len(piece)
-            if not piece.isascii():
-                lengths = [len(_UNSPACED.findall(token)) for token in piece.split()]
-                self.unspaced += sum(lengths)
-                self.tokens += len(lengths) - lengths.count(0)
-
-    def check(self, place: str) -> None:
-        if self.unspaced > 0.25 * self.characters and self.unspaced > 4.5 * self.tokens:
-            raise ValueError(
-                f"{place}: the text has no spaces between its words, so whole clauses would become tokens; "
-                'use tokenizer="chinese" (or tokenizer=str.split if these are the tokens that you want)'
-            )

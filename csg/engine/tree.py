@@ -7,11 +7,11 @@ from csg._kernels.trees import huffman_tree, path_lengths
 from csg._types import Array
 
 
-def grow_tree(counts: Array, old: Array | None = None) -> Array:
+def grow_tree(counts: Array, old: Array | None = None, seen: Array | None = None) -> Array:
     """The Huffman tree of `counts`; or `old`, the tree of the first words, with the others grafted on.
 
-    The graft is a Huffman tree of the new words, beside one rare old word. Every old node keeps its number and its
-    meaning, and only that word's path changes.
+    The graft is a Huffman tree of the new words, beside one old word. Every old node keeps its number, and only that
+    word's path changes. `seen` says which words the coming text has.
     """
     counts = np.maximum(counts, 1)
     if old is None:
@@ -19,9 +19,12 @@ def grow_tree(counts: Array, old: Array | None = None) -> Array:
     n_old = (len(old) + 1) // 2
     if len(counts) == n_old:
         return old
-    # No deeper than in a balanced tree, so that grafts do not pile up on one another.
-    shallow = np.flatnonzero(path_lengths(old) <= n_old.bit_length())
-    host = shallow[np.argmin(counts[shallow])]
+    # The host is no deeper than in a balanced tree, so that grafts do not pile up. It is in the text, or the new words
+    # alone would train its path. And it is about as common as they are, since the joint starts at even odds.
+    hosts = np.flatnonzero(path_lengths(old) <= n_old.bit_length())
+    if seen is not None and seen[hosts].any():
+        hosts = hosts[seen[hosts] > 0]
+    host = hosts[np.argmin(np.abs(np.log(counts[hosts] / counts[n_old:].sum())))]
     joint, n_new = n_old - 1, len(counts) - n_old
     graft = huffman_tree(counts[n_old:])
     graft = np.where(graft < 0, 2 * joint + 1, graft + 2 * (joint + 1))

@@ -10,7 +10,7 @@ import math
 import os
 import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -52,18 +52,21 @@ def check_name(path: PathLike, remedy: str) -> None:
         raise ValueError(f"{path}: this name belongs to another format, so end it in .safetensors; {remedy}")
 
 
-def check_replaceable(path: PathLike) -> None:
-    """A csg file may replace a model, of csg's or of gensim's, or a few stray bytes. Anything else may be a corpus."""
+def check_replaceable(path: PathLike, kind: str) -> None:
+    """A csg file may replace one like it, a gensim model, or a few stray bytes. Anything else may be a corpus."""
     check_writable(path)
-    start = _start_of(path)
+    start, found = _start_of(path), None
+    with suppress(ValueError):  # a damaged file is no loss
+        found = kind_of(path)
     is_model = _looks_native(start) or start.startswith(b"\x80") or content_suffix(path) == ".safetensors"
-    if len(start) > 16 and not is_model:
-        raise ValueError(f"{path} is not a csg file, and saving would destroy it; name another file, or delete it")
+    if (len(start) > 16 and not is_model) or (found and (found == "corpus") != (kind == "corpus")):
+        what = f"a csg {found} file" if found else "not a csg file"
+        raise ValueError(f"{path} is {what}, and saving would destroy it; name another file, or delete it")
 
 
 def save_tensors(path: PathLike, kind: str, tensors: Mapping[str, Array], facts: Mapping[str, Any]) -> None:
     """Write arrays and JSON `facts`, atomically. The library's writer would shuffle the metadata on every call."""
-    check_replaceable(path)
+    check_replaceable(path, kind)
     # The widest first, which keeps each aligned.
     arrays = sorted(tensors.items(), key=lambda item: (-item[1].itemsize, item[0]))
     metadata = {"checksum": "0" * 8, "csg": kind, "format_version": str(FORMAT_VERSION)}

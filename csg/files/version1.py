@@ -24,12 +24,15 @@ def upgrade(facts: dict[str, Any], tensors: dict[str, Array]) -> None:
             raise ValueError("tree_counts are out of range")
         tensors["tree"] = huffman_tree(counts)
     if "identity" in facts:
+        facts["units_per_epoch"] = facts["identity"]["schedule of this version of csg"][1]
         facts["run"] = _run(facts.pop("identity"))
         del facts["position"]["history"]
     if "optimiser" in tensors:
         tensors["moments"] = tensors.pop("optimiser")
     if "options" in facts:
         facts["options"]["reading"], facts["plan"] = facts.pop("reading"), None
+        # A run under way must read its text as it began to.
+        facts["options"]["reading"]["verbatim"] = "run" in facts
         if facts["report"]:  # a model made from two arrays has none, and nothing ran
             facts["options"] |= _defaults_that_ran(facts["options"])
 
@@ -40,7 +43,6 @@ def _run(identity: dict[str, Any]) -> dict[str, Any]:
         "ranks": identity["number of ranks"],
         "corpus": identity["corpus"],
         "origin": identity["init or freeze"],
-        "units_per_epoch": identity["schedule of this version of csg"][1],
     }
 
 

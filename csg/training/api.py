@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from csg._types import PathLike, Word
 from csg._validation import checked
 from csg.corpus import Corpus
+from csg.corpus.sources import resolve
 from csg.model import Model
 from csg.options import Options
 from csg.training.checkpoint import Checkpoint
@@ -55,7 +56,8 @@ def train(
     comm: an MPI communicator, whose ranks all make this call and train one model.
     options: the fields of `csg.Options` (objective, architecture, solver, dim, window, shrink_window,
         min_count, max_vocab, sample, negative, noise_exponent, learning_rate, epochs, batch_size, threads,
-        seed, deterministic, memory), and `Corpus`'s encoding, lowercase, tokenizer and separator.
+        seed, deterministic, memory), and `Corpus`'s
+        column, encoding, errors, lowercase, tokenizer, separator and verbatim.
     """
     group = group_of(comm)
     with group.together():
@@ -77,6 +79,8 @@ def train(
         file.identify(request, corpus, origin)
 
     if file and saved:
+        if model := file.finished_model(bool(callbacks)):
+            return model
         vocabulary = replace(choose_vocabulary(corpus, chosen, origin, group, saved.words), tree=saved.tree)
         job = make_job(corpus, vocabulary, chosen, group)
         plan = file.resumed_plan(chosen, job, origin)
@@ -104,11 +108,13 @@ def untrained(corpus: Any, *, init: Model | Vectors | None = None, **options: An
     origin, group = Origin.of(init), Group()
     corpus, chosen = _read(corpus, make_request(corpus, options, origin).options, group, None)
     vocabulary = choose_vocabulary(corpus, chosen, origin, group)
-    return to_untrained_model(first_weights(chosen, len(vocabulary.words), origin), chosen, vocabulary)
+    return to_untrained_model(first_weights(chosen, len(vocabulary.words), origin), chosen, vocabulary, origin)
 
 
 def _read(source: Any, options: Options, group: Group, progress: bool | None) -> tuple[Corpus, Options]:
     """This member's part of the corpus, and the options with all that does not depend on the text settled."""
+    with group.together():
+        source = resolve(source)
     threads, share = sharing.own_threads(group, options.threads), sharing.own_share(group, source)
     with group.together():
         if not isinstance(source, Corpus):

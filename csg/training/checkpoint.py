@@ -28,7 +28,7 @@ from csg.training.request import Request
 from csg.training.state import Position, State
 
 # These do not change what is learnt, so a run may resume with others. The corpus's fingerprint checks the reading.
-_FREE = ("threads", "memory", "encoding")
+_FREE = ("threads", "memory", "encoding", "errors", "column")
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,6 @@ class Run:
     ranks: int
     corpus: str
     origin: str
-    units_per_epoch: int
 
 
 @dataclass(frozen=True)
@@ -50,7 +49,7 @@ class Saved:
     run: Run
     options: Options
     plan: Plan | None
-    blended: bool
+    units_per_epoch: int
     words: list[Word]
     tree: Array | None
     history: list[Epoch]
@@ -62,7 +61,8 @@ class Checkpoint:
 
     def __init__(self, path: PathLike, interval: float, group: Group) -> None:
         self._path, self._interval, self._group = path, interval, group
-        self._matrices: tuple[dict[str, Floats], Floats | None] | None = None
+        self._model: Model | None = None
+        self._moments: Floats | None = None
         saved = None
         with group.together():
             if group.leads:
@@ -74,16 +74,17 @@ class Checkpoint:
     def _read(self) -> Saved:
         with open_tensors(self._path, "checkpoint") as file:
             model, run, position = Model.from_file(file), Run(**file.facts["run"]), Position(**file.facts["position"])
-            if not 0 <= position.unit < run.units_per_epoch:
+            n_units = model.plan.units_per_epoch if model.plan else file.facts["units_per_epoch"]
+            if not 0 <= position.unit < n_units:
                 raise ValueError("its position is out of range")
-            moments = file.array("moments", np.float32, None, None).copy() if "moments" in file.tensors else None
-            self._matrices = model.blocks, moments
+            self._moments = file.array("moments", np.float32, None, None).copy() if "moments" in file.tensors else None
+            self._model = model
         return Saved(
             file.version,
             run,
             model.options,
             model.plan,
-            model.is_blended,
+            n_units,
             model.words,
             model.tree,
             model.history,
@@ -101,9 +102,10 @@ class Checkpoint:
             is_chosen = (name in given or name in request.given) and name not in _FREE
             if is_chosen and value != then[name] and (name not in given or value != given[name]):
                 self._refuse(name, then[name], value)
-        if asked.deterministic and asked.threads not in (None, saved.threads):
+        if asked.deterministic and self._group.size == 1 and asked.threads not in (None, saved.threads):
             self._refuse("threads", saved.threads, asked.threads)
-        reading = replace(saved.reading, encoding=asked.reading.encoding)
+        free = {name: value for name, value in vars(asked.reading).items() if name in _FREE}
+        reading = replace(saved.reading, **free)
         if callable(asked.reading.tokenizer):
             reading = replace(reading, tokenizer=asked.reading.tokenizer)
         threads = asked.threads or (saved.threads if saved.deterministic else None)
@@ -112,7 +114,7 @@ class Checkpoint:
     def identify(self, request: Request, corpus: Corpus, origin: Origin) -> None:
         """Take this as the run to save, and refuse it if the file is that of another."""
         digest = hashlib.sha256("".join(self._group.gather(corpus.fingerprint)).encode()).hexdigest()[:16]
-        self._run = run = Run(request.given, self._group.size, digest, origin.fingerprint(), 0)
+        self._run = run = Run(request.given, self._group.size, digest, origin.fingerprint())
         if (saved := self.saved) is None:
             return
         self._run = replace(run, given=saved.run.given)
@@ -130,25 +132,39 @@ class Checkpoint:
             "repeat that run's call, or name another checkpoint"
         )
 
-    def resumed_plan(self, options: Options, job: Job, origin: Origin) -> Plan:
-        """The saved schedule, divided among today's threads."""
+    def finished_model(self, has_callbacks: bool) -> Model | None:
+        """The saved model, if its run has ended. One that a callback stopped goes on if there is none left to."""
         assert self.saved
-        if self.saved.version == 1:
-            options = version1.with_softmax_defaults(options, job)
-        plan = make_plan(options, job, origin, self.saved.run.units_per_epoch)
-        before = self.saved.plan or replace(plan, input_scale=1)
-        return replace(plan, unit_size=before.unit_size, input_scale=before.input_scale, blended=self.saved.blended)
+        is_stopped = self.saved.position.stopped and any(self._group.gather(has_callbacks))
+        if is_stopped or len(self.saved.history) == self.saved.options.epochs:
+            return self._group.broadcast(self._model)
+        return None
+
+    def resumed_plan(self, options: Options, job: Job, origin: Origin) -> Plan:
+        """The saved plan, divided afresh only if the number of threads has changed."""
+        assert self.saved
+        if (before := self.saved.plan) is None:
+            return version1.resumed_plan(options, job, origin, self.saved.units_per_epoch)
+        if options.threads == before.options.threads:
+            return replace(before, options=options)
+        now = make_plan(options, job, origin, before.units_per_epoch)
+        return replace(
+            before,
+            options=options,
+            workers=now.workers,
+            units_per_round=now.units_per_round,
+            rate_factor=now.rate_factor,
+        )
 
     def resumed_state(self, plan: Plan) -> State:
         assert self.saved
-        moments = None
         with self._group.together():
             weights = Weights(block_lengths(plan.options, len(self.saved.words)), plan.options.dim)
-            if self._matrices:
-                (blocks, moments), self._matrices = self._matrices, None
-                copy_blocks(weights, blocks, plan.input_scale)
+            if self._model:
+                copy_blocks(weights, self._model.blocks, plan.input_scale)
+                self._model = None
         self._group.broadcast_rows(weights.rows)
-        return State(weights, moments, self.saved.history, self.saved.position)
+        return State(weights, self._moments, self.saved.history, replace(self.saved.position, stopped=False))
 
     def start_clock(self) -> None:
         self._saved_at = time.monotonic()
@@ -160,10 +176,8 @@ class Checkpoint:
     def save(self, snapshot: Callable[[], Model], state: State) -> None:
         """For the leader alone. The run is worth more than its checkpoint, so a failure is only a warning."""
         try:
-            model = snapshot()
-            assert model.plan
-            tensors, facts = model.contents()
-            facts["run"] = asdict(replace(self._run, units_per_epoch=model.plan.units_per_epoch))
+            tensors, facts = snapshot().contents()
+            facts["run"] = asdict(self._run)
             facts["position"] = asdict(state.position)
             if state.moments is not None:
                 tensors["moments"] = state.moments

@@ -44,10 +44,19 @@ def to_model(state: State, plan: Plan, vocabulary: Vocabulary, origin: Origin, f
     )
 
 
-def to_untrained_model(weights: Weights, options: Options, vocabulary: Vocabulary) -> Model:
+def to_untrained_model(weights: Weights, options: Options, vocabulary: Vocabulary, origin: Origin) -> Model:
     blocks = weights.finish()
-    vectors = Vectors(vocabulary.words, blocks[INPUTS])
-    return Model(vectors, blocks, vocabulary.counts, options, tree=vocabulary.tree, report=vocabulary.report)
+    vectors = blocks[INPUTS]
+    if origin.model and origin.model.is_blended and options.uses("softmax"):
+        vectors = np.concatenate([origin.model.vectors.matrix, vectors[origin.n_words :]])
+    return Model(
+        Vectors(vocabulary.words, vectors),
+        blocks,
+        vocabulary.counts,
+        options,
+        tree=vocabulary.tree,
+        report=vocabulary.report,
+    )
 
 
 def blend(inputs: Floats, outputs: Floats, counts: Array) -> Floats:

@@ -38,8 +38,9 @@ def make_job(corpus: Corpus, vocabulary: Vocabulary, options: Options, group: Gr
     )
     has_pairs, lengths, contexts = zip(*group.gather((text.has_pairs(), len(text.ids), text.context_size)), strict=True)
     if not any(has_pairs):
+        more_words = "lower min_count" if vocabulary.is_counted else "leave out update_vocabulary=False"
         raise NoPairsError(
             f"no sentence holds two words of the vocabulary: {vocabulary.report}; put a whole sentence on each "
-            'line or in each list, lower min_count, or set separator or tokenizer="chinese" to suit the text'
+            f'line or in each list, {more_words}, or set separator or tokenizer="chinese" to suit the text'
         )
     return Job(text, vocabulary, group.rank, list(lengths), max(contexts))

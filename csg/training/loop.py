@@ -42,11 +42,6 @@ class Loop:
     def run(self, from_nothing: bool, progress: bool | None) -> None:
         """`from_nothing` says that the run began with random weights, so that it must end better than chance."""
         plan, state = self.plan, self.state
-        # With no callback left to stop it, a run goes on to its end.
-        state.position.stopped &= any(self.group.gather(bool(self.callbacks)))
-        if state.position.stopped or len(state.history) == plan.epochs:
-            self.check_result(math.inf)
-            return
         self.prepare(from_nothing and not state.history and not state.position.unit, progress)
         total, leaving = self.tokens * plan.epochs, False
         with (

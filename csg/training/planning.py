@@ -1,4 +1,4 @@
-"""From a request to a Plan. Every default that `Options` leaves as None is chosen here, and nowhere else."""
+"""From a request to a Plan. The defaults that `Options` leaves as None are chosen here, but for the threads."""
 
 from dataclasses import replace
 

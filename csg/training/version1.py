@@ -8,9 +8,11 @@ import numpy as np
 from csg._kernels.arrays import bit_set
 from csg.engine.layout import INPUTS, NODES, OUTPUTS, Weights, block_lengths
 from csg.options import Options
+from csg.plan import Plan
 from csg.training.initialise import random_inputs
 from csg.training.job import Job
 from csg.training.origin import Origin
+from csg.training.planning import make_plan
 
 
 def origin_fingerprint(options: Options, n_words: int, origin: Origin) -> str:
@@ -27,12 +29,14 @@ def origin_fingerprint(options: Options, n_words: int, origin: Origin) -> str:
     return digest.hexdigest()[:16]
 
 
-def with_softmax_defaults(options: Options, job: Job) -> Options:
-    """Softmax SGD's rate and batch, which followed the text."""
-    if not options.uses("softmax"):
-        return options
-    shares, context = job.text.shares, job.context_size
-    rate = 0.025 * min(1, 2 / (1 + context * float(shares @ shares)) if options.cbow else 10 / context)
-    rates = options.learning_rate if isinstance(options.learning_rate, tuple) else (rate, rate / 250)
-    batch_size = options.batch_size or int(np.clip(0.9 / (rates[0] * shares.max() * context), 1, 1024))
-    return replace(options, learning_rate=rates, batch_size=batch_size)
+def resumed_plan(options: Options, job: Job, origin: Origin, units_per_epoch: int) -> Plan:
+    """Softmax SGD's default rate and batch followed the text, and only a default batch was cut at bursts."""
+    most_heads = None
+    if options.uses("softmax") and options.solver == "sgd":
+        shares, context = job.text.shares, job.context_size
+        rate = 0.025 * min(1, 2 / (1 + context * float(shares @ shares)) if options.cbow else 10 / context)
+        rates = options.learning_rate if isinstance(options.learning_rate, tuple) else (rate, rate / 250)
+        most_heads = None if options.batch_size else 2 / rates[0]
+        batch_size = options.batch_size or int(np.clip(0.9 / (rates[0] * shares.max() * context), 1, 1024))
+        options = replace(options, learning_rate=rates, batch_size=batch_size)
+    return replace(make_plan(options, job, origin, units_per_epoch), input_scale=1, most_heads=most_heads)

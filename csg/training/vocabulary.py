@@ -53,7 +53,8 @@ def choose_vocabulary(
     if origin.model:
         counts[: origin.n_words] = origin.model.counts
     counts = counts + seen if origin.updates_vocabulary else np.where(counts, counts, seen)
-    tree = grow_tree(counts, origin.model.tree if origin.model else None) if options.uses("hierarchical") else None
+    old_tree = origin.model.tree if origin.model else None
+    tree = grow_tree(counts, old_tree, seen) if options.uses("hierarchical") else None
     return Vocabulary(words, rows, seen, counts, origin.updates_vocabulary, tree, report)
 
 

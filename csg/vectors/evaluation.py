@@ -2,14 +2,13 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from csg._types import Array, PathLike, Word
-from csg.files.streams import open_bytes
+from csg.vectors.benchmark_files import read_lines, read_pairs
 from csg.vectors.cosines import Space
 
 
@@ -77,25 +76,6 @@ class PairScore:
         return {"coverage": self.coverage, **vars(self)}
 
 
-def _lines(path: PathLike) -> Iterator[tuple[int, str]]:
-    with open_bytes(path) as stream:
-        data = stream.read()
-    try:
-        text = unicodedata.normalize("NFC", data.decode("utf-8-sig"))
-    except UnicodeDecodeError as error:
-        raise ValueError(
-            f"{path}, line {data.count(10, 0, error.start) + 1}: not UTF-8; save the file as UTF-8"
-        ) from None
-    for number, line in enumerate(map(str.strip, text.splitlines()), 1):
-        if line and not line.startswith("#"):
-            yield number, line
-
-
-def holds_analogies(path: PathLike) -> bool:
-    """Whether this is a file of analogies rather than of word pairs, which end in a number."""
-    return not any(line[-1].isdigit() for _, line in _lines(path)) or next(_lines(path))[1].startswith(":")
-
-
 def _first_rows(vocabulary: list[Word], limit: int, fold: bool) -> tuple[list[str], dict[str, int]]:
     """Each row's spelling, and each spelling's first (most frequent) row."""
     spellings = [unicodedata.normalize("NFC", str(word)) for word in vocabulary[:limit]]
@@ -108,9 +88,9 @@ def analogies(vocabulary: list[Word], space: Space, path: PathLike, fold: bool) 
     spellings, row_of = _first_rows(vocabulary, limit := len(space.matrix), fold)
     totals: Counter[str] = Counter()
     section, questions, asked = "all", [], []
-    for number, line in _lines(path):
-        if line.startswith(":"):
-            section = line[1:].strip()
+    for number, line in read_lines(path):
+        if line.lstrip().startswith(":"):
+            section = line.strip()[1:].strip()
             continue
         words = (line.upper() if fold else line).split()
         if len(words) != 4:
@@ -139,23 +119,14 @@ def _ranks(values: Array) -> Array:
 
 
 def word_pairs(vocabulary: list[Word], space: Space, path: PathLike, fold: bool) -> PairScore:
-    """Fields are divided by tabs, commas or spaces, and the first line may name them."""
     _, row_of = _first_rows(vocabulary, limit := len(space.matrix), fold)
-    pairs, ratings, total = [], [], 0
-    for index, (number, line) in enumerate(_lines(path)):
-        divider = next((mark for mark in "\t," if line.count(mark) >= 2), None)
-        try:
-            *words, rating = (field.strip() for field in (line.upper() if fold else line).split(divider))
-            if not np.isfinite(float(rating)) or len(words) != 2:
-                raise ValueError
-        except ValueError:
-            if index == 0 and not line[-1].isdigit():
-                continue
-            raise ValueError(f"{path}, line {number}: expected two words and a rating, not {line[:80]!r}") from None
-        total += 1
+    rated = read_pairs(path)
+    pairs, ratings, total = [], [], len(rated)
+    for written, rating in rated:
+        words = [word.upper() if fold else word for word in written]
         if all(word in row_of for word in words):
             pairs.append([row_of[word] for word in words])
-            ratings.append(float(rating))
+            ratings.append(rating)
     first, second = np.array(pairs, np.int64).reshape(-1, 2).T
     cosines = np.einsum("ij,ij->i", space.units(first), space.units(second))
     if len(set(ratings)) < 2 or len(set(cosines.tolist())) < 2:

@@ -244,17 +244,19 @@ class Vectors:
         encoding: str = "utf-8",
         errors: str = "strict",
         limit: int | None = None,
+        member: str | None = None,
         mmap: bool = False,
     ) -> "Vectors":
-        """Open a csg file, word2vec text or binary, GloVe or fastText .vec, told apart by content.
+        """Open a csg file, word2vec text or binary, GloVe, fastText .vec or the Projector's, told apart by content.
 
         `encoding` and `errors` are as in `open`, for the words of other tools' files. `limit` keeps the first so many.
+        `member` chooses among the files of a zip or tar archive.
         `mmap` maps a csg file in place of reading it into memory; the file must then not be overwritten in place.
         """
         if limit is not None:
             checked("limit", limit, int, low=1, high=2**62)
         if not is_native(path):
-            return cls(*formats.read(path, encoding, errors, limit))
+            return cls(*formats.read(path, encoding, errors, limit, member))
         with open_tensors(path, "model", "vectors", "checkpoint", mmap=mmap or limit is not None) as file:
             vectors = cls.from_file(file)
         if limit is None:
@@ -264,7 +266,7 @@ class Vectors:
     def save(self, path: PathLike, format: str | None = None, *, whitespace: str | None = None) -> None:
         """Write "native", "text", "binary", "glove" or "projector"; by default, what the suffix says.
 
-        Other tools' formats cannot hold whitespace in a word: it is an error, unless `whitespace` replaces it.
+        Other tools' formats cannot hold ASCII whitespace in a word: it is an error, unless `whitespace` replaces it.
         """
         format = formats.choose_format(path, format)
         if format == "native":

@@ -1,7 +1,9 @@
 import bz2
+import glob
 import gzip
 import io
 import lzma
+import os
 import sys
 import tempfile
 
@@ -12,9 +14,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import csg
-from csg.corpus import sources
+from csg.corpus import decoding, sources
+from csg.files.streams import zstd
 
-PACKERS = {".gz": gzip.compress, ".bz2": bz2.compress, ".xz": lzma.compress}
+PACKERS = {".gz": gzip.compress, ".bz2": bz2.compress, ".xz": lzma.compress, ".zst": zstd.compress}
 
 
 def read(source, **options):
@@ -125,7 +128,9 @@ def test_shares_join_up_to_the_whole(tmp_path, texts, n_parts):
     paths = [tmp_path / name for name in ("a.txt", "b.gz", "c.txt")[: len(texts)]]
     for path, text in zip(paths, texts, strict=True):
         path.write_bytes(PACKERS.get(path.suffix, bytes)(text.encode()))
-    assert [row for part in range(n_parts) for row in read(paths, share=(part, n_parts))] == read(paths)
+    rows = [row for part in range(n_parts) for row in read(paths, share=(part, n_parts))]
+    assert sorted(rows) == sorted(read(paths))
+    assert rows == read(paths) or len(paths) < n_parts
 
 
 def test_one_long_line_is_shared_too(tmp_path, monkeypatch):
@@ -139,3 +144,70 @@ def test_a_missing_file_among_named_ones_is_named(text_file):
     with pytest.raises(FileNotFoundError, match=r"missing\.txt"):
         read([str(text_file), "missing.txt"])
     assert read(["Go home.", "Stay."]) == [["Go", "home."], ["Stay."]]
+
+
+@pytest.mark.parametrize("name", ["a.txt", "wiki_00"])
+@pytest.mark.parametrize(
+    "container",
+    [
+        list,
+        tuple,
+        iter,
+        set,
+        pd.Series,
+        np.array,
+        lambda _: glob.iglob("*"),
+        lambda _: os.scandir(),
+        lambda names: dict.fromkeys(names).keys(),
+    ],
+)
+def test_paths_in_any_container(tmp_path, monkeypatch, name, container):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / name).write_text("a b\n")
+    assert read(container([name])) == [["a", "b"]]
+    assert read(iter([name, "is a file"])) == [[name], ["is", "a", "file"]]
+
+
+def test_sets_are_baskets_in_a_fixed_order():
+    assert read([{"tea", "milk", 7}, frozenset(["tea", "jam"])]) == [[7, "milk", "tea"], ["jam", "tea"]]
+
+
+@pytest.mark.parametrize(("bad", "sign"), [(b"\xe9", "0xe9"), (b"\0", "NUL")])
+def test_one_bad_byte_is_named_and_can_be_passed_over(tmp_path, monkeypatch, bad, sign):
+    monkeypatch.setattr(decoding, "BLOCK_BYTES", 1000)
+    (path := tmp_path / "a.txt").write_bytes(b"a b\r\n" * 30_000 + b"caf" + bad + b" noir")
+    with pytest.raises(ValueError, match=rf"line 30001: .*{sign}.*errors="):
+        read(path)
+    assert read(path, errors="ignore")[-1] == ["caf", "noir"]
+    assert read(path, errors="replace")[-1] == ["caf" if sign == "NUL" else "caf\ufffd", "noir"]
+
+
+def test_errors_does_not_hide_utf16(tmp_path):
+    (path := tmp_path / "a.txt").write_text("some words here\n", "utf-16")
+    with pytest.raises(ValueError, match="encoding="):
+        read(path, errors="ignore")
+    with pytest.raises(ValueError, match="errors='skip' is not known"):
+        read(path, errors="skip")
+
+
+@pytest.mark.parametrize("block", [7, 2**21])
+def test_wikiextractor_markup_is_left_out(tmp_path, monkeypatch, block):
+    monkeypatch.setattr(decoding, "BLOCK_BYTES", block)
+    page = '<doc id="12" url="https://example.org/?curid=12" title="A > B">\r\nA <doc b\r\n</doc>'
+    (path := tmp_path / "wiki_00").write_text("\r\n".join([page] * 999), "utf-8-sig", newline="")
+    assert read(path, lowercase=True) == read(page.lower().splitlines() * 999) == [["a", "<doc", "b"]] * 999
+    assert read(path, verbatim=True)[2] == ["</doc>"]
+
+
+@pytest.mark.parametrize("line", ["['a', 'b']", '["a","b"]', "[1, 2]", "['a' 'b']", '{"text": "a"}'])
+def test_printed_lists_and_records_are_refused(tmp_path, line):
+    (path := tmp_path / "a.txt").write_text(f"{line}\n" * 3)
+    for source in [[line] * 3, *[path] * line.startswith("[")]:
+        with pytest.raises(ValueError, match=r"printed list|JSON record"):
+            read(source)
+    assert read(["[1] a note", "[laughs] yes"])[0] == ["[1]", "a", "note"]
+
+
+def test_a_long_line_is_joined_once():
+    blocks = [("ab,", 1)] * 10_000
+    assert list(decoding.aligned(blocks, "a", True)) == [("ab," * 10_000 + "\n", 1)]

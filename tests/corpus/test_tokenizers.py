@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import csg
-from csg.corpus import reader, sources
+from csg.corpus import decoding, reader
 
 SPACES = [chr(code) for code in range(sys.maxunicode + 1) if chr(code).isspace()]
-LETTERS = st.characters(exclude_categories=["Cs"], exclude_characters="\0\ufeff", max_codepoint=0x2FFF)
+LETTERS = st.characters(exclude_categories=["Cs"], exclude_characters="\0\xad\u200c\u200d\u2060", max_codepoint=0x2FFF)
 TEXTS = st.lists(st.sampled_from([*SPACES, "\r\n", "a", "abcdefgh", "😀", "e\u0301"]) | LETTERS, max_size=60).map(
     "".join
 )
@@ -28,7 +28,7 @@ def split(text):
 
 @given(TEXTS, st.integers(1, 40), st.sampled_from(["utf-8", "utf-16"]), st.sampled_from(["whitespace", str.split]))
 def test_whitespace_is_str_split_across_block_edges(monkeypatch, text, block, encoding, tokenizer):
-    monkeypatch.setattr(sources, "BLOCK_BYTES", block)
+    monkeypatch.setattr(decoding, "BLOCK_BYTES", block)
     assert read(io.BytesIO(text.encode(encoding)), encoding=encoding, tokenizer=tokenizer) == split(text)
 
 
@@ -91,3 +91,35 @@ def test_limits(tmp_path, monkeypatch):
     monkeypatch.setattr(reader, "MAX_DISTINCT", 3)
     with pytest.raises(ValueError, match=r"row 1: .*3 distinct"):
         read([["a", "b"], ["c", "d"]])
+
+
+@pytest.mark.parametrize(
+    ("language", "words"),
+    [
+        ("Thai", "วันนี้ อากาศ ดี มาก เรา จึง ออก ไป เดินเล่น"),
+        ("Lao", "ມື້ນີ້ ອາກາດ ດີ ຫຼາຍ ພວກເຮົາ ໄປ ຍ່າງ ຫຼິ້ນ"),
+        ("Khmer", "ថ្ងៃនេះ អាកាសធាតុ ល្អ ណាស់ យើង ទៅ ដើរលេង"),
+        ("Burmese", "ဒီနေ့ ရာသီဥတု ကောင်း လို့ လမ်းလျှောက် ထွက် ကြ တယ်"),
+        ("Japanese", "今日 は 天気 が 良い ので 公園 へ 行き まし た"),
+    ],
+)
+@pytest.mark.parametrize("tokenizer", ["whitespace", "words"])
+def test_other_scripts_without_spaces_get_their_own_advice(language, words, tokenizer):
+    with pytest.raises(ValueError, match=f"this {language} text has no spaces.*a function") as error:
+        read([words.replace(" ", "")] * 9, tokenizer=tokenizer)
+    assert '"chinese"' not in str(error.value)
+    assert read([words], tokenizer=tokenizer) == read([words.replace(" ", "\u200b")], tokenizer="words") == split(words)
+
+
+@pytest.mark.parametrize("tokenizer", ["whitespace", "words", str.split])
+def test_invisible_characters_and_the_dotted_i_leave_one_word(tokenizer):
+    line = "İzmir I\u0307ZMİR iz\xadmir iz\u200cmir iz\u200d\u2060mir iz\ufeffmir"
+    assert read([line], tokenizer=tokenizer, lowercase=True) == [["izmir"] * 6]
+    assert read([["İzmir"]], lowercase=True) == [["izmir"]]
+    shaped = "ශ්\u200dරී می\u200cروم"
+    assert read([shaped], tokenizer=tokenizer) == [shaped.split()]
+
+
+def test_joined_emoji_stay_whole_or_go_whole():
+    assert read(["a 👩\u200d🚀"]) == [["a", "👩\u200d🚀"]]
+    assert read(["a 👩\u200d🚀"], tokenizer="words") == [["a"]]

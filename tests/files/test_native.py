@@ -144,3 +144,11 @@ def test_saving_keeps_permissions_links_and_open_models(model, tmp_path):
     opened.save(link)
     assert (link.is_symlink(), stat.S_IMODE(path.stat().st_mode)) == (True, 0o640)
     assert same_weights(opened, model)
+
+
+def test_a_saved_corpus_and_a_model_do_not_replace_each_other(model, tmp_path):
+    for name, (first, second) in {"a": (model, csg.Corpus(["a b"])), "b": (csg.Corpus(["a b"]), model)}.items():
+        first.save(tmp_path / name)
+        first.save(tmp_path / name)
+        with pytest.raises(ValueError, match="would destroy it"):
+            second.save(tmp_path / name)

@@ -178,3 +178,13 @@ def test_a_checkpoint_that_cannot_be_written_is_tried_again(sentences, tmp_path)
         model = csg.train(sentences, checkpoint=folder / "c", checkpoint_seconds=0, callbacks=[move_the_folder])
     assert len(model.history) == 5
     assert same_weights(csg.load(folder / "c"), model)
+
+
+@pytest.mark.parametrize("mode", [{}, {"objective": "softmax", "solver": "sgd"}], ids=str)
+def test_the_saved_plan_is_the_one_that_resumes_and_is_returned(sentences, tmp_path, monkeypatch, mode):
+    options = {"dim": 4, "seed": 1, "threads": 2, "checkpoint": tmp_path / "c", **mode}
+    break_off(sentences, **options)
+    plan = csg.load(tmp_path / "c").plan
+    monkeypatch.setattr("csg.training.parallel.replicas.COPYING_BOOST", 0.5)
+    monkeypatch.setattr("csg.training.solvers.softmax_sgd.STEADY_PULL", 0.5)
+    assert csg.train(sentences, **options).plan == csg.train(sentences, **options | {"threads": 1}).plan == plan

@@ -105,7 +105,7 @@ def test_the_solver_is_inherited_while_it_applies(sentences):
 
 def test_new_words_leave_the_trees_predictions_alone(sentences):
     old = csg.train(sentences, objective="hierarchical", dim=16, sample=0)
-    for rate, rise in [(1e-6, 0.002), (None, 0.05)]:
+    for rate, rise in [(1e-6, 0.005), (None, 0.05)]:
         new = csg.train([["a0", "new", "newer", "a1"]] * 6, init=old, learning_rate=rate)
         assert new.loss(sentences) == pytest.approx(old.loss(sentences), rel=rise)
     assert new.predict_context("a0").sum() == pytest.approx(1)
@@ -157,3 +157,16 @@ def test_a_fixed_vocabulary_is_trained_in_parts(sentences):
         model = csg.train(part, init=model, update_vocabulary=False)
     assert (model.words, model.counts.tolist()) == (start.words, start.counts.tolist())
     assert topic_purity(start.vectors) < 0.3 < 0.97 < topic_purity(model.vectors)
+
+
+def test_new_words_do_not_take_over_the_predictions_of_absent_ones(sentences):
+    old = csg.train(sentences, objective="hierarchical", dim=32, sample=0)
+    new = csg.train(topic_sentences(3000, 1, "abx"), init=old)
+    for topic in "cdefgh":
+        assert new.predict_context(f"{topic}0")[[word[0] == topic for word in new.words]].sum() > 0.25
+
+
+def test_an_untrained_model_keeps_a_blend(counted):
+    text = topic_sentences(1000, 1, "xy")
+    new = csg.train(text, init=csg.untrained(text, init=counted), update_vocabulary=False)
+    assert np.array_equal(new.vectors[counted.words], counted.vectors.matrix)

@@ -1,6 +1,7 @@
 import gzip
 import pickle
 import tracemalloc
+import warnings
 
 import numpy as np
 import pytest
@@ -65,7 +66,7 @@ def test_text_as_people_save_it(tmp_path, format, old, new):
 
 @pytest.mark.parametrize("name", ["v.txt", "v.bin", "v.txt.gz", "v.bin.gz"])
 def test_many_blocks_and_limit(tmp_path, monkeypatch, name):
-    monkeypatch.setattr(reading, "MAX_RECORD_BYTES", 300)
+    monkeypatch.setattr(reading, "MAX_RECORD_BYTES", 900)
     monkeypatch.setattr(reading, "_BLOCK_BYTES", 97)
     vectors = csg.Vectors(map(str, range(500)), np.random.default_rng(0).normal(size=(500, 7)))
     vectors.save(tmp_path / name)
@@ -101,6 +102,15 @@ def test_odd_keys(tmp_path):
         (b"a 1 2\nb 1 nan\n", "'b' is not finite"),
         (b"999999999999 60000\na " + bytes(999), "truncated"),
         (b"9 999999999999\n", "width"),
+        (b"2 2\na 1.5 2.5\nb 0 1.5 2.5\n", "line 3: expected a word and 2 numbers, found 3"),
+        (b"0.5 0.25\n-0.5 1e-3\n0 1.5\n", "no words"),
+        (b"2 2\n0.5 0.25\n-0.5 1.5\n", "no words"),
+        (b"1 2\na 0,5 -0,25\n", "decimal commas"),
+        (b"a 0,5 -0,25\n", "decimal commas"),
+        (b"a 0 1\nb 1 0,5\n", "line 2: .*decimal commas"),
+        (b"a,0.5,0.25\n", "divided by spaces or tabs"),
+        (b"version https://git-lfs.github.com/spec/v1\nsize 99\n", "Git LFS"),
+        (b"\n<!doctype html>\n<p>Error 404</p>", "HTML page"),
         (pickle.dumps([1]), "pickle"),
         ((793712314).to_bytes(4, "little") + bytes(99), "fastText"),
     ],
@@ -115,11 +125,14 @@ def test_bad_files_say_what_is_wrong_in_little_memory(tmp_path, data, message):
     assert peak < 2**24
 
 
+@pytest.mark.filterwarnings("ignore:.*looks truncated")
 @pytest.mark.parametrize("format", ["text", "binary"])
 def test_every_truncation_and_wrong_header_is_an_error(tmp_path, format):
     whole = saved(tmp_path, format)
     headers = [header + whole[3:] for header in (b"3 5", b"5 5", b"4 4", b"4 6", b"2 10")]
-    for data in [whole[:length] for length in range(4, len(whole) - 1)] + headers:
+    for data in [
+        whole[:length] for length in range(4, len(whole) - 1 if format == "binary" else whole.rindex(b" "))
+    ] + headers:
         with pytest.raises(ValueError, match=r"truncated|wrong"):
             load(tmp_path, data)
     (tmp_path / "cut.gz").write_bytes(gzip.compress(whole)[:-9])
@@ -150,3 +163,58 @@ def test_whitespace_in_keys_needs_a_replacement(tmp_path):
     vectors.save(tmp_path / "v.tsv", whitespace="_")
     assert (tmp_path / "v_metadata.tsv").read_text() == "whole milk\na_b\n7\n"
     assert np.array_equal(np.loadtxt(tmp_path / "v.tsv", delimiter="\t"), np.eye(3))
+
+
+@pytest.mark.parametrize("format", ["text", "binary", "glove", "projector"])
+@given(vectors_of(KEYS | st.sampled_from(["10\xa0000", "\u3000", "\ufeffa", "<html>", "3", "3.5", "nan", '"', "\x85"])))
+def test_whatever_is_written_is_read_back(tmp_path, format, vectors):
+    try:
+        vectors.save(tmp_path / f"{format}.tsv", format)
+    except ValueError as error:
+        refusal = str(error)
+    else:
+        return assert_same(csg.Vectors.load(tmp_path / f"{format}.tsv"), vectors)
+    assert (format, "look like its numbers" in refusal) == ("glove", True)
+
+
+def test_the_projectors_labels_must_fit(tmp_path):
+    SAMPLE.save(path := tmp_path / "v.tsv")
+    assert csg.Vectors.load(path, limit=2).words == SAMPLE.words[:2]
+    (tmp_path / "v_metadata.tsv").write_text("word\tcount\r\nnew york\t1\r\nb\t1\r\nc\t1\r\nd\t1\r\n", "utf-8-sig")
+    assert csg.Vectors.load(path).words == ["new york", "b", "c", "d"]
+    (tmp_path / "v_metadata.tsv").write_text("a\nb\n")
+    with pytest.raises(ValueError, match=r"4 vectors.*2 words"):
+        csg.Vectors.load(path)
+
+
+@pytest.mark.parametrize("end", [b"", b"\n"])
+@given(
+    st.lists(st.text("ab 1é", max_size=12), min_size=1, max_size=9, unique=True), st.integers(8, 50), st.integers(0, 99)
+)
+def test_binary_keys_may_hold_spaces(tmp_path, end, words, dim, seed):
+    vectors = csg.Vectors(words, np.random.default_rng(seed).normal(size=(len(words), dim)))
+    records = [
+        b"%b %b%b" % (word.encode(), row.tobytes(), end) for word, row in zip(words, vectors.matrix, strict=True)
+    ]
+    assert_same(load(tmp_path, b"%d %d\n" % vectors.matrix.shape + b"".join(records)), vectors)
+
+
+@pytest.mark.parametrize("header", [b"", b"3 2\n"])
+def test_a_key_may_be_a_space(tmp_path, header):
+    assert load(tmp_path, header + b"  1.0 2\na 3 4\n 5 6\n").words == [" ", "a", ""]
+
+
+@pytest.mark.parametrize(
+    ("line", "looks_cut"),
+    [
+        (b"a 0.1234 0.5678", False),
+        (b"a 0.1234 0.567", True),
+        (b"a 0.12345678 0.1234567 0.123456", False),
+        (b"a 0.12345678 0.1234567 0.12", True),
+    ],
+)
+def test_no_final_line_end(tmp_path, line, looks_cut):
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        assert load(tmp_path, line).matrix[0, -1] == np.float32(line.split()[-1])
+    assert ["looks truncated" in str(warning.message) for warning in caught] == [True] * looks_cut

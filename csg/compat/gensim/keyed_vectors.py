@@ -203,7 +203,7 @@ class KeyedVectors:
     ) -> tuple[tuple[float, float], tuple[float, float], float]:
         """As gensim's, but that the p-values are NaN."""
         refuse(
-            delimiter=delimiter not in "\t, ", encoding=encoding not in ("utf8", "utf-8"), dummy4unknown=dummy4unknown
+            delimiter=delimiter not in "\t,; ", encoding=encoding not in ("utf8", "utf-8"), dummy4unknown=dummy4unknown
         )
         score = self.native.evaluate_word_pairs(pairs, restrict_vocab, case_insensitive)
         return (score.pearson, math.nan), (score.spearman, math.nan), 100 * (1 - score.coverage)

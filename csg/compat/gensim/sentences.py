@@ -8,8 +8,8 @@ from typing import Any
 
 from csg._types import PathLike
 from csg.corpus import Reading
-from csg.corpus.sources import text_blocks
-from csg.files.streams import open_bytes
+from csg.corpus.decoding import aligned, decoded
+from csg.files.archives import contents
 
 MAX_SENTENCE_LENGTH = 10_000
 
@@ -21,14 +21,15 @@ class LineSentence:
         self.source, self.max_sentence_length, self.limit = source, max_sentence_length, limit
 
     def __iter__(self) -> Iterator[list[str]]:
+        reading = Reading()
         for line in itertools.islice(self._lines(), self.limit):
-            words = Reading().normalize(line).split()
+            words = reading.normalize(line + "\n").split()
             for first in range(0, len(words), self.max_sentence_length):
                 yield words[first : first + self.max_sentence_length]
 
     def _lines(self) -> Iterator[str]:
         if isinstance(self.source, str | os.PathLike):
-            with open_bytes(self.source) as stream:
+            with open(self.source, "rb") as stream:
                 yield from _decoded_lines(stream, str(self.source))
         else:
             self.source.seek(0)
@@ -46,8 +47,9 @@ class Text8Corpus(LineSentence):
 
 
 def _decoded_lines(stream: io.BufferedIOBase, name: str) -> Iterator[str]:
-    for text, _ in text_blocks(stream, name, "utf-8", whole_lines=True):
-        yield from text.split("\n")[:-1]
+    for source in contents(stream, name):
+        for text, _ in aligned(decoded(source, source.label, "utf-8"), source.label, whole_lines=True):
+            yield from text.split("\n")[:-1]
 
 
 def fastest_source(sentences: Any) -> Any:

@@ -5,7 +5,7 @@ from typing import Any
 
 from csg import _kernels
 from csg.corpus import Corpus
-from csg.corpus.sources import named_paths
+from csg.corpus.sources import Paths
 from csg.training.parallel.group import Group
 
 
@@ -20,10 +20,10 @@ def own_threads(group: Group, threads: int | None) -> int:
 
 
 def own_share(group: Group, source: Any) -> tuple[int, int]:
-    """The part of `source` to read. Files are divided when all ranks name the same ones; the leader reads stdin."""
+    """This member's part. Files are divided when all ranks name the same ones; the leader reads stdin."""
     if group.size == 1:
         return 0, 1
-    names = source if isinstance(source, str) else named_paths(source)
+    names = source if isinstance(source, str | Paths) else None
     return (group.rank, group.size) if group.gather(names).count(names) == group.size and names else (0, 1)
 
 

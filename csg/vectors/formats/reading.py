@@ -1,188 +1,82 @@
-"""Reading word2vec text and binary, GloVe and fastText .vec files."""
+"""Telling word2vec text and binary, GloVe, fastText .vec and the Projector's files apart."""
 
 import codecs
-import io
 import os
 import re
-import warnings
-from collections.abc import Iterator
+from functools import partial
+from itertools import chain
 
-import numpy as np
-from fastnumbers import check_float, try_array
-
-from csg._kernels.records import read_records
 from csg._types import Floats, PathLike
-from csg.files.streams import foreign_format, is_compressed, open_bytes
+from csg.files.archives import open_one
+from csg.files.streams import foreign_format
+from csg.vectors.formats.binary import read_binary
+from csg.vectors.formats.projector import labels_path, read_projector
+from csg.vectors.formats.rows import MAX_RECORD_BYTES, Rows
+from csg.vectors.formats.text import check_decimal_points, is_number, lacks_words, numbers_at_end, read_text
 
 MAX_DIM = 2**16
-MAX_RECORD_BYTES = 2**22
+SAMPLE_LINES = 8
 _BLOCK_BYTES = 2**20
 _HEADER = re.compile(rb"\s*(\d{1,30})[ \t]+(\d{1,30})[ \t]*(?:\r?\n|\r(?=[^\n]))")
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1a]")
 
 
-def read(path: PathLike, encoding: str, errors: str, limit: int | None) -> tuple[list[str], Floats]:
-    with open_bytes(path) as stream:
-        start = stream.read(MAX_RECORD_BYTES).removeprefix(codecs.BOM_UTF8)
-        if foreign := foreign_format(start):
-            raise ValueError(f"{path} is {foreign}")
+def read(path: PathLike, encoding: str, errors: str, limit: int | None, member: str | None) -> tuple[list[str], Floats]:
+    with open_one(path, member) as source:
+        label, start = source.label, source.read(MAX_RECORD_BYTES).removeprefix(codecs.BOM_UTF8)
         header = _HEADER.match(start)
         body = start[header.end() :] if header else start
-        lines = [
-            line for line in body[: 2**21].split(b"\n", 4)[:4] for line in line.split(b"\r", 4)[:4] if line.strip()
-        ]
-        numbers = [_numbers_at_end(line) for line in lines] or [0]
-        count, dim = map(int, header.groups()) if header else (None, numbers[0])
+        blocks = chain([body], iter(partial(source.read, _BLOCK_BYTES), b""))
+        lines = [line[0] for line, _ in zip(re.finditer(rb"[^\r\n]+", body), range(4 * SAMPLE_LINES), strict=False)]
+        lines = [line for line in lines if line.strip()][:SAMPLE_LINES]
+        new_rows = partial(Rows, label, limit=limit, n_bytes=0 if source.meter else os.path.getsize(path))
+        if not header and lines and _is_projector(path, lines):
+            rows = new_rows(min(len(lines[0].split()), MAX_DIM), None)
+            read_projector(rows, blocks, labels_path(path))
+            return rows.finish(encoding, errors)
+        count, dim = map(int, header.groups()) if header else (None, _width(lines))
+        is_text = not header or _is_text(body, lines, dim)
+        if is_text and lines:
+            _check_lines(path, label, start, lines, dim, bool(header))
         if not 0 < dim <= MAX_DIM:
             what = f"its header gives a width of {dim:,}, and the limit is 1 to {MAX_DIM:,}"
-            raise ValueError(
-                f"{path} is not a vector file: {what if dim or header else 'no numbers follow its first word'}"
-            )
-        # Raw floats now and then look like a number and a line end, but never like a page of text.
-        is_text = not header or numbers[0] >= max(dim, 3) or (max(numbers) > 0 and not _CONTROL.search(body[:4096]))
-        rows = _Rows(path, dim, count, limit)
-        (_read_text if is_text else _read_binary)(rows, _blocks(body, stream), 2 if header else 1)
+            what = what if dim or header else "no numbers, divided by spaces or tabs, follow its first word"
+            raise ValueError(f"{label} is not a vector file: {what}")
+        rows = new_rows(dim, count)
+        if is_text:
+            read_text(rows, blocks, 2 if header else 1)
+        else:
+            read_binary(rows, blocks)
     return rows.finish(encoding, errors)
 
 
-def _blocks(first: bytes, stream: io.BufferedIOBase) -> Iterator[bytes]:
-    yield first
-    while block := stream.read(_BLOCK_BYTES):
-        yield block
+def _is_projector(path: PathLike, lines: list[bytes]) -> bool:
+    """Numbers alone, between tabs, with their labels beside them."""
+    return all(map(is_number, lines[0].strip().split(b"\t"))) and labels_path(path).is_file()
 
 
-def _numbers_at_end(line: bytes) -> int:
-    fields = line.split()[1:]
-    return next((i for i, field in enumerate(reversed(fields)) if not _is_number(field)), len(fields))
+def _width(lines: list[bytes]) -> int:
+    """Of the first line that starts with a word, since a word that is a space looks like none."""
+    return numbers_at_end(next((line for line in lines if not line[:1].isspace()), lines[0])) if lines else 0
 
 
-def _is_number(field: bytes) -> bool:
-    return check_float(field) or field.lower().lstrip(b"-") in (b"nan", b"inf")
+def _is_text(body: bytes, lines: list[bytes], dim: int) -> bool:
+    """Raw floats now and then look like a number and a line end, but never like a page of text."""
+    numbers = [numbers_at_end(line.replace(b",", b".")) for line in lines] or [0]
+    if numbers[0] >= max(dim, 3) or min(numbers) >= max(dim, 1):
+        return True
+    is_short_noise = len(body) < 4096 and "\ufffd" in body.decode(errors="replace")
+    return max(numbers) > 0 and not _CONTROL.search(body[:4096]) and not is_short_noise
 
 
-class _Rows:
-    """The records read so far. Memory follows the file's real length, never its header's claim."""
-
-    def __init__(self, path: PathLike, dim: int, count: int | None, limit: int | None) -> None:
-        self.path, self.dim, self.count = path, dim, count
-        self.limit = limit if count is None or (limit or count) < count else None
-        self.keys: list[bytes] = []
-        possible = 0 if is_compressed(path) else os.path.getsize(path) // (2 * dim)
-        self._matrix = np.empty((min(count or 0, limit or possible, possible), dim), np.float32)
-
-    @property
-    def is_full(self) -> bool:
-        return self.limit is not None and len(self.keys) >= self.limit
-
-    def room(self, n: int) -> Floats:
-        """Where the next `n` vectors go."""
-        if (stop := len(self.keys) + n) > len(self._matrix):
-            self._matrix.resize((stop + stop // 4, self.dim), refcheck=False)
-        return self._matrix[len(self.keys) : stop]
-
-    def finish(self, encoding: str, errors: str) -> tuple[list[str], Floats]:
-        if not self.is_full and self.count not in (None, len(self.keys)):
-            raise ValueError(
-                f"{self.path} holds {len(self.keys):,} vectors, but its header says {self.count:,}: "
-                + ("it is truncated, or " if len(self.keys) < (self.count or 0) else "")
-                + "the header's count is wrong"
-            )
-        words = self._decoded(self.keys[: self.limit], encoding, errors)
-        self._matrix.resize((len(words), self.dim), refcheck=False)
-        matrix = self._matrix
-        if words and not (np.isfinite(matrix.min()) and np.isfinite(matrix.max())):
-            word = words[np.argmin(np.isfinite(matrix).all(axis=1))]
-            raise ValueError(f"{self.path}: the vector of {word!r} is not finite")
-        if len(set(words)) == len(words):
-            return words, matrix
-        first_rows = dict(zip(reversed(words), range(len(words) - 1, -1, -1), strict=True))
-        again = [word for row, word in enumerate(words) if first_rows[word] != row]
-        warnings.warn(
-            f"{self.path}: kept the first of each duplicate word ({len(again):,}, such as {again[0]!r})", stacklevel=4
-        )
-        kept = sorted(first_rows.values())
-        return [words[row] for row in kept], matrix[kept]
-
-    def _decoded(self, keys: list[bytes], encoding: str, errors: str) -> list[str]:
-        try:
-            return [key.decode(encoding, errors) for key in keys]
-        except UnicodeDecodeError as error:
-            raise ValueError(
-                f"{self.path}: word {keys.index(error.object) + 1:,}, {error.object[:60]!r}, is not {encoding}; "
-                'name the encoding with encoding=, or if it was cut inside a character, pass errors="replace"'
-            ) from None
-
-
-def _read_binary(rows: _Rows, blocks: Iterator[bytes], _: int) -> None:
-    held, wanted = b"", rows.limit or rows.count or 0
-    for block in blocks:
-        held += block
-        room = rows.room(min(len(held) // (4 * rows.dim), wanted - len(rows.keys)))
-        keys, used = read_records(held, room.view(np.uint8))
-        if b"\n" in (joined := b"".join(keys)) or b"\0" in joined:
-            break
-        rows.keys += keys
-        held = held[used:]
-        if rows.is_full:
-            return
-        if len(held) > MAX_RECORD_BYTES:
-            break
-    if held.strip():
-        cut = len(rows.keys) < wanted and len(held) < 4 * rows.dim + 1024
+def _check_lines(path: PathLike, label: str, start: bytes, lines: list[bytes], dim: int, has_header: bool) -> None:
+    """Name what the file is, if its first lines are not words and numbers."""
+    if not has_header and (what := foreign_format(start)) and (not dim or b"\0" in start[:512]):
+        raise ValueError(f"{label} is {what}")
+    check_decimal_points(lines[0], label)
+    first_fields = [line.split(None, 1)[0] for line in lines]
+    if lacks_words(first_fields) and (not has_header or len(lines[0].split()) == dim):
         raise ValueError(
-            f"{rows.path} does not fit its header of {rows.count:,} x {rows.dim} after vector {len(rows.keys):,}: "
-            + ("it is truncated, or " if cut else "")
-            + "the header's count or width is wrong"
+            f"{label} is a matrix with no words; put a word before each row, or if the numbers are between tabs, "
+            f"put the words in {labels_path(path).name}, one on each line"
         )
-
-
-def _read_text(rows: _Rows, blocks: Iterator[bytes], number: int) -> None:
-    held = b""
-    for block in blocks:
-        lines = (held + block).splitlines(keepends=True)
-        held = lines.pop() if lines and not lines[-1].endswith(b"\n") else b""
-        _parse_lines(rows, lines, number)
-        number += len(lines)
-        if rows.is_full:
-            return
-        if len(held) > MAX_RECORD_BYTES:
-            raise ValueError(f"{rows.path}, line {number}: past the limit of {MAX_RECORD_BYTES:,} bytes in a line")
-    _parse_lines(rows, [held], number)
-    # With no line end, the last number is known to be whole only if it has as many decimals as the rest.
-    decimals = {len(field.partition(b".")[2]) for field in held.split()[-rows.dim :]}
-    if len(decimals) > 1 and not held[-1:].isspace():
-        raise ValueError(
-            f"{rows.path}, line {number}: it seems truncated inside its last number; if it is whole, end the line"
-        )
-
-
-def _parse_lines(rows: _Rows, lines: list[bytes], first_number: int) -> None:
-    """The last `dim` fields of a line are its numbers, and all before them is its word."""
-    keys: list[bytes] = []
-    dim = rows.dim
-    # A line too short for its numbers is an error, and gets no room.
-    room = rows.room(min(len(lines), sum(map(len, lines)) // (2 * dim)))
-    for number, line in enumerate(lines, first_number):
-        if not (fields := line.rsplit(None, dim)):
-            continue
-        if rows.limit is not None and len(rows.keys) + len(keys) == rows.limit:
-            break
-        key, *more = fields[0].split()
-        # "route 66" is a word before decimals, but not in the first line, where it more likely shows a wrong header.
-        too_many = more and _is_number(more[-1])
-        if too_many and more[-1].isdigit() and b"." in fields[-1] and (keys or rows.keys):
-            too_many = False
-        if len(fields) != dim + 1 or too_many:
-            raise ValueError(
-                f"{rows.path}, line {number}: expected a word and {dim} numbers, found {len(line.split()) - 1}; "
-                "the file is truncated, or its width is wrong"
-            )
-        try:
-            try_array(fields[1:], room[len(keys)])
-        except (ValueError, OverflowError) as error:
-            raise ValueError(
-                f"{rows.path}, line {number}: expected a word and {dim} numbers ({error!s:.80}); "
-                "the file is truncated or damaged"
-            ) from None
-        keys.append(fields[0].lstrip() if more else key)
-    rows.keys += keys

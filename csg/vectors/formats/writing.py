@@ -1,16 +1,19 @@
 """Writing word2vec text and binary, GloVe, and the Embedding Projector's pair of files."""
 
+import codecs
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 import numpy as np
 
 from csg._types import Floats, PathLike, Word
 from csg._validation import checked
 from csg.files.saving import replacing
-from csg.files.streams import content_suffix, is_compressed, open_bytes
+from csg.files.streams import content_suffix, create, is_compressed
+from csg.vectors.formats.projector import labels_path
+from csg.vectors.formats.reading import SAMPLE_LINES
+from csg.vectors.formats.text import lacks_words
 
 FORMATS = ("native", "text", "binary", "glove", "projector")
 BY_SUFFIX = {".safetensors": "native", ".txt": "text", ".vec": "text", ".bin": "binary", ".tsv": "projector"}
@@ -28,8 +31,14 @@ def choose_format(path: PathLike, format: str | None) -> str:
 
 def write(path: PathLike, format: str, words: Sequence[Word], matrix: Floats, whitespace: str | None) -> None:
     # The Projector's labels may hold inner spaces.
-    keys = _keys(words, re.compile(r"[^\S ]|^ +$" if format == "projector" else r"\s"), whitespace)
-    with replacing(path) as scratch, open_bytes(scratch, "wb") as stream:
+    keys = _keys(words, re.compile(r"[\t-\r\0]|^ +$" if format == "projector" else r"[\t-\r\0 ]"), whitespace)
+    if format in ("glove", "projector"):
+        if not keys or (format == "glove" and lacks_words(keys[:SAMPLE_LINES])):
+            why = "words that look like its numbers" if keys else "no words"
+            raise ValueError(f'the {format} format has no header, so it cannot hold {why}; use format="text"')
+        if keys[0].startswith(codecs.BOM_UTF8):  # which a reader drops
+            keys[0] = codecs.BOM_UTF8 + keys[0]
+    with replacing(path) as scratch, create(scratch) as stream:
         if format in ("text", "binary"):
             stream.write(b"%d %d\n" % matrix.shape)
         for block_keys, block in _blocks(keys, matrix):
@@ -39,7 +48,7 @@ def write(path: PathLike, format: str, words: Sequence[Word], matrix: Floats, wh
             rows = map(np.ndarray.tobytes, block) if format == "binary" else _printed(block, b" ")
             stream.write(b"".join([b"%b %b\n" % record for record in zip(block_keys, rows, strict=True)]))
         if format == "projector":
-            with replacing(Path(path).with_name(f"{Path(path).stem}_metadata.tsv")) as labels:
+            with replacing(labels_path(path)) as labels:
                 labels.write_bytes(b"\n".join([*keys, b""]))
 
 

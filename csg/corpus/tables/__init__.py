@@ -1,0 +1,1 @@
+"""The text in a column of CSV, TSV, JSON Lines or Parquet."""

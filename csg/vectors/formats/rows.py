@@ -1,0 +1,65 @@
+"""The words and vectors that a reader has found so far."""
+
+import warnings
+
+import numpy as np
+
+from csg._types import Floats
+
+MAX_RECORD_BYTES = 2**22
+
+
+class Rows:
+    """The records read so far. Memory follows the file's real length, never its header's claim."""
+
+    def __init__(self, path: str, dim: int, count: int | None, limit: int | None, n_bytes: int) -> None:
+        """n_bytes: the file's length, or 0 if that is not known."""
+        self.path, self.dim, self.count = path, dim, count
+        self.limit = limit if count is None or (limit or count) < count else None
+        self.other_cause = ""
+        self.keys: list[bytes] = []
+        possible = n_bytes // (2 * dim)
+        self._matrix = np.empty((min(count or 0, limit or possible, possible), dim), np.float32)
+
+    @property
+    def is_full(self) -> bool:
+        return self.limit is not None and len(self.keys) >= self.limit
+
+    def room(self, n: int) -> Floats:
+        """Where the next `n` vectors go."""
+        if (stop := len(self.keys) + n) > len(self._matrix):
+            self._matrix.resize((stop + stop // 4, self.dim), refcheck=False)
+        return self._matrix[len(self.keys) : stop]
+
+    def finish(self, encoding: str, errors: str) -> tuple[list[str], Floats]:
+        if not self.is_full and self.count not in (None, len(self.keys)):
+            raise ValueError(
+                f"{self.path} holds {len(self.keys):,} vectors, but its header says {self.count:,}: "
+                + ("it is truncated, or " if len(self.keys) < (self.count or 0) else "")
+                + "the header's count is wrong"
+            )
+        words = self._decoded(self.keys[: self.limit], encoding, errors)
+        self._matrix.resize((len(words), self.dim), refcheck=False)
+        matrix = self._matrix
+        if words and not (np.isfinite(matrix.min()) and np.isfinite(matrix.max())):
+            word = words[np.argmin(np.isfinite(matrix).all(axis=1))]
+            raise ValueError(f"{self.path}: the vector of {word!r} is not finite")
+        if len(set(words)) == len(words):
+            return words, matrix
+        first_rows = dict(zip(reversed(words), range(len(words) - 1, -1, -1), strict=True))
+        again = [word for row, word in enumerate(words) if first_rows[word] != row]
+        warnings.warn(
+            f"{self.path}: kept the first of each duplicate word ({len(again):,}, such as {again[0]!r})", stacklevel=4
+        )
+        kept = sorted(first_rows.values())
+        return [words[row] for row in kept], matrix[kept]
+
+    def _decoded(self, keys: list[bytes], encoding: str, errors: str) -> list[str]:
+        try:
+            return [key.decode(encoding, errors) for key in keys]
+        except UnicodeDecodeError as error:
+            raise ValueError(
+                f"{self.path}: word {keys.index(error.object) + 1:,}, {error.object[:60]!r}, is not {encoding}; "
+                'name the encoding with encoding=, or if it was cut inside a character, pass errors="replace"'
+                + self.other_cause
+            ) from None
