@@ -30,6 +30,7 @@ AVX512 = [*AVX2, "-Wno-psabi"] if CHECKED else [*AVX2, "-mavx512f", "-mavx512dq"
 INSTRUCTION_SETS = {"baseline": ["-DCSG_LANES=4"]}
 if sysconfig.get_platform().endswith("x86_64"):
     INSTRUCTION_SETS |= {"avx2": ["-DCSG_LANES=8", *AVX2], "avx512": ["-DCSG_LANES=16", *AVX512]}
+    INSTRUCTION_SETS["avx512bf16"] = [*INSTRUCTION_SETS["avx512"], *["-mavx512bf16"] * (not CHECKED)]
 
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-g1"] * ("sanitized" in VARIANTS)
 FLAGS = [
@@ -39,9 +40,13 @@ FLAGS = [
     "-fno-math-errno",
     # The tiles unroll only if each `inline` function is inlined with its constant arguments.
     "-DCYTHON_INLINE=inline __attribute__((always_inline))",
+    # GCC would turn the loops that fill those tiles into memcpy, and so keep them out of registers.
+    "-fno-tree-loop-distribute-patterns",
     *["-DCSG_CHECKED"] * CHECKED,
     *SANITIZERS,
 ]
+OPTIONAL_FLAGS = ["-fno-tree-loop-distribute-patterns", "-mavx512bf16"]
+OPENMP_PROBE = "#include <omp.h>\nint main(void) { return omp_get_num_procs() < 1; }\n"
 # Cython's memoryview code, compiled once for all the modules.
 SHARED = "csg._kernels._memoryviews"
 
@@ -78,28 +83,31 @@ def extensions(package: str, names: list[str], flags: list[str]) -> list[Extensi
 
 
 class BuildWithOpenMP(build_ext):
-    """Builds in parallel, with OpenMP if the compiler has it."""
+    """Builds in parallel, with OpenMP and the optional flags if the compiler has them."""
 
     def finalize_options(self) -> None:
         super().finalize_options()
         self.parallel = self.parallel or os.cpu_count()
 
     def build_extensions(self) -> None:
-        if "serial" not in VARIANTS and self.has_openmp():
-            for extension in self.extensions:
+        has_openmp = "serial" not in VARIANTS and self.compiles(["-fopenmp"], OPENMP_PROBE)
+        if not has_openmp and "serial" not in VARIANTS:
+            self.warn("the compiler has no OpenMP, so csg will run on one core")
+        unknown = [flag for flag in OPTIONAL_FLAGS if not self.compiles([flag, "-Werror"])]
+        for extension in self.extensions:
+            extension.extra_compile_args = [flag for flag in extension.extra_compile_args if flag not in unknown]
+            if has_openmp:
                 extension.extra_compile_args.append("-fopenmp")
                 extension.extra_link_args.append("-fopenmp")
         super().build_extensions()
 
-    def has_openmp(self) -> bool:
+    def compiles(self, flags: list[str], program: str = "int main(void) { return 0; }\n") -> bool:
         with tempfile.TemporaryDirectory() as folder:
-            source = Path(folder, "probe.c")
-            source.write_text("#include <omp.h>\nint main(void) { return omp_pause_resource_all(omp_pause_soft); }\n")
+            (source := Path(folder, "probe.c")).write_text(program)
             try:
-                objects = self.compiler.compile([str(source)], output_dir=folder, extra_postargs=["-fopenmp"])
-                self.compiler.link_executable(objects, "probe", output_dir=folder, extra_postargs=["-fopenmp"])
+                objects = self.compiler.compile([str(source)], output_dir=folder, extra_postargs=flags)
+                self.compiler.link_executable(objects, "probe", output_dir=folder, extra_postargs=flags)
             except (CompileError, LinkError):
-                self.warn("the compiler has no OpenMP 5, so csg will run on one core")
                 return False
         return True
 

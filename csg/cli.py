@@ -20,7 +20,7 @@ from csg.files.native import check_replaceable, kind_of
 from csg.files.saving import check_writable, protect
 from csg.model import check_model_name, vectors_of
 from csg.progress import Forgiving
-from csg.training.parallel import group_of
+from csg.training.parallel import group_of, launched_world
 from csg.vectors import formats
 from csg.vectors.benchmark_files import holds_analogies
 from csg.vectors.plot import loss_curve, word_map
@@ -163,13 +163,7 @@ def _check_training_outputs(arguments: Arguments) -> None:
 
 def train(arguments: Arguments) -> None:
     """Train a model on a corpus."""
-    comm = None
-    if arguments.distributed:
-        try:
-            from mpi4py import MPI
-        except (ImportError, RuntimeError) as error:
-            raise ImportError("--distributed needs an MPI library, and csg installed with its [mpi] extra") from error
-        comm = MPI.COMM_WORLD
+    comm = launched_world() if arguments.distributed else None
     group = group_of(comm)
     arguments.silent = not group.leads
     began = time.perf_counter()

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from csg import reference
+from csg._kernels import count_threads
 from csg._types import Array, Floats, PathLike, Word
 from csg._validation import reject_unknown, setting_names
 from csg.corpus import Corpus, Reading
@@ -150,12 +151,13 @@ class Model:
         """The objective's mean loss for a pair of `corpus`, on the scale of `history`; exact for the softmax.
 
         Text is read, subsampled and windowed as in training, and unknown words are dropped.
-        `options` may change `window`, `shrink_window` and `sample`.
+        `options` may change `window`, `shrink_window`, `sample` and `threads`.
         """
-        reject_unknown(options, ["window", "shrink_window", "sample"])
+        reject_unknown(options, ["window", "shrink_window", "sample", "threads"])
+        options.setdefault("threads", min(self.options.threads or count_threads(), count_threads()))
         chosen = replace(self.options, **options)
         if not isinstance(corpus, Corpus):
-            corpus = Corpus(corpus, **vars(self.reading), progress=False)
+            corpus = Corpus(corpus, **vars(self.reading), threads=chosen.threads, progress=False)
         rows = corpus.rows_in(self.vectors.index)
         text = Text.build(corpus.ids, rows, self.counts, chosen.sample, chosen.window, chosen.shrink_window)
         return mean_loss(Weights.holding(self.blocks), text, chosen, self.counts, self.tree)

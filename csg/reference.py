@@ -75,13 +75,8 @@ def logistic_step(
     inputs: Matrix, outputs: Matrix, sources: Sequence[int], rows: Sequence[int], labels: Sequence[int], rate: float
 ) -> float:
     """Every source row predicts each output row's label, 1 or 0, through a sigmoid."""
-    x, o = inputs[list(sources)], outputs[list(rows)]
-    signs = 2.0 * np.array(labels) - 1
-    margins = x @ o.T * signs
-    errors = -signs * np.exp(-np.logaddexp(0, margins))
-    np.subtract.at(inputs, list(sources), rate * errors @ o)
-    np.subtract.at(outputs, list(rows), rate * errors.T @ x)
-    return float(np.logaddexp(0, -margins).sum())
+    yes = np.tile(np.array(labels, float), (len(sources), 1))
+    return block_step(inputs, outputs, sources, rows, yes, 1 - yes, np.full(len(sources), rate))
 
 
 def negative_sampling_step(
@@ -90,6 +85,33 @@ def negative_sampling_step(
     """Tell the target from the noise words. A noise word that is the target is skipped."""
     others = [word for word in noise if word != target]
     return logistic_step(inputs, outputs, sources, [target, *others], [1] + [0] * len(others), rate)
+
+
+def block_step(
+    inputs: Matrix, outputs: Matrix, sources: Sequence[int], rows: Sequence[int], yes: Matrix, no: Matrix, rates: Matrix
+) -> float:
+    """Output row j is a target of source i with weight yes[i, j], and is not with weight no[i, j]. Each has a rate."""
+    x, o = inputs[list(sources)], outputs[list(rows)]
+    scores = x @ o.T
+    errors = rates[:, None] * (no * np.exp(-np.logaddexp(0, -scores)) - yes * np.exp(-np.logaddexp(0, scores)))
+    np.subtract.at(inputs, list(sources), errors @ o)
+    np.subtract.at(outputs, list(rows), errors.T @ x)
+    return float((yes * np.logaddexp(0, -scores) + no * np.logaddexp(0, scores)).sum())
+
+
+def reach_chances(distances: NDArray[np.int64], window: int, shrink: bool) -> Matrix:
+    """The chance that a window holds the word at each distance. A shrinking one's radius is uniform on 1..window."""
+    distances = np.abs(distances)
+    chances = (window + 1 - distances) / window if shrink else np.ones(distances.shape)
+    return np.asarray(chances * (distances > 0) * (distances <= window))
+
+
+def shared_noise_weights(weights: Matrix, targets: Sequence[int], noise: Sequence[int], negative: float) -> Matrix:
+    """For a block in which source i has target j with weights[i, j]: the weight of each of its shared noise words.
+
+    Together they stand for `negative` draws of each pair's own, of which one that is the pair's target is skipped.
+    """
+    return np.asarray(weights @ np.not_equal.outer(targets, noise) * negative / len(noise))
 
 
 def tree_path(links: NDArray[np.int32], word: int) -> tuple[list[int], list[int]]:

@@ -1,48 +1,101 @@
-"""CBOW's bag of context rows: their mean going in, and one step added to each coming out."""
+"""One vector against a bag of rows: their weighted sum, a step added to each, and their dot products with it."""
 
-from simd cimport LANES, load, splat, store, vec
+from simd cimport LANES, fold, held, load, splat, store, store_quad_sums, vec
 
 cdef enum:
-    SPAN = 6  # vectors of a row held in registers at once
+    SPAN = 7  # vectors of a row held in registers at once
+    DOTS = 6  # rows multiplied at once
 
 
-cdef inline void mean_of_span(float* mean, float** rows, Py_ssize_t n_rows, Py_ssize_t k, int span) noexcept nogil:
+cdef enum Work:
+    SUM  # total = scale * sum_i rows[i]
+    SPREAD  # sinks[i] += step
+    BOTH  # total = sum_i weights[i] * rows[i], and in the same pass sinks[i] += weights[i] * step
+
+
+cdef struct Bag:
+    float** rows
+    float** sinks
+    const float* weights
+    float scale
+    Py_ssize_t n_rows
+    float* total
+    const float* step
+
+
+cdef inline void work_span(Bag bag, Py_ssize_t k, int span, Work work) noexcept nogil:
     cdef vec totals[SPAN]
-    cdef Py_ssize_t i, j
-    for j in range(span):
-        totals[j] = load(rows[0] + k + j * LANES)
-    for i in range(1, n_rows):
-        for j in range(span):
-            totals[j] = totals[j] + load(rows[i] + k + j * LANES)
-    for j in range(span):
-        store(mean + k + j * LANES, totals[j] * splat(<float>1 / n_rows))
-
-
-cdef inline void spread_span(float* step, float** rows, Py_ssize_t n_rows, Py_ssize_t k, int span) noexcept nogil:
     cdef vec steps[SPAN]
+    cdef vec weight
     cdef Py_ssize_t i, j
     cdef float* row
+    cdef float* sink
     for j in range(span):
-        steps[j] = load(step + k + j * LANES)
-        store(step + k + j * LANES, splat(0))
-    for i in range(n_rows):
-        row = rows[i] + k
+        totals[j] = splat(0)
+        steps[j] = splat(0) if work == SUM else held(load(bag.step + k + j * LANES))
+    for i in range(bag.n_rows):
+        row, sink, weight = bag.rows[i] + k, bag.sinks[i] + k, splat(bag.weights[i] if work == BOTH else 1)
         for j in range(span):
-            store(row + j * LANES, load(row + j * LANES) + steps[j])
+            if work != SPREAD:
+                totals[j] = totals[j] + weight * load(row + j * LANES)
+            if work != SUM:
+                store(sink + j * LANES, load(sink + j * LANES) + weight * steps[j])
+    for j in range(0 if work == SPREAD else span):
+        store(bag.total + k + j * LANES, totals[j] * splat(bag.scale) if work == SUM else totals[j])
 
 
-cdef inline void mean_of_rows(float* mean, float** rows, Py_ssize_t n_rows, Py_ssize_t width) noexcept nogil:
-    cdef Py_ssize_t k, whole = width - width % (SPAN * LANES)
-    for k from 0 <= k < whole by SPAN * LANES:
-        mean_of_span(mean, rows, n_rows, k, SPAN)
-    for k from whole <= k < width by LANES:
-        mean_of_span(mean, rows, n_rows, k, 1)
+cdef inline void work_bag(Bag bag, Py_ssize_t width, Work work) noexcept nogil:
+    """Each length of span is spelt out, so that it is a constant."""
+    cdef Py_ssize_t k = 0
+    while (LANES == 16 or work != BOTH) and width - k >= SPAN * LANES:
+        work_span(bag, k, SPAN, work)
+        k += SPAN * LANES
+    while width - k >= 6 * LANES:
+        work_span(bag, k, 6, work)
+        k += 6 * LANES
+    if width - k >= 4 * LANES:
+        work_span(bag, k, 4, work)
+        k += 4 * LANES
+    if width - k >= 2 * LANES:
+        work_span(bag, k, 2, work)
+        k += 2 * LANES
+    if k < width:
+        work_span(bag, k, 1, work)
 
 
-cdef inline void spread_step(float* step, float** rows, Py_ssize_t n_rows, Py_ssize_t width) noexcept nogil:
-    """Add `step` to each row, and clear it."""
-    cdef Py_ssize_t k, whole = width - width % (SPAN * LANES)
-    for k from 0 <= k < whole by SPAN * LANES:
-        spread_span(step, rows, n_rows, k, SPAN)
-    for k from whole <= k < width by LANES:
-        spread_span(step, rows, n_rows, k, 1)
+cdef inline void store_dots(float* dots, const vec* sums, int n) noexcept nogil:
+    """Eight floats, of which the first `n` are the sums of these eight vectors' lanes."""
+    cdef vec low = fold(fold(sums[0], sums[1]), fold(sums[2], sums[3])), pair = fold(sums[4], sums[5])
+    store_quad_sums(dots, low, low if n <= 4 else fold(pair, pair if n <= 6 else fold(sums[6], sums[7])))
+
+
+cdef inline void dot_some(float* dots, const float* vector, float** rows, int n_rows, Py_ssize_t width) noexcept nogil:
+    cdef vec sums[8]
+    cdef vec x
+    cdef Py_ssize_t j, k
+    for j in range(8):
+        sums[j] = splat(0)
+    for k from 0 <= k < width by LANES:
+        x = load(vector + k)
+        for j in range(n_rows):
+            sums[j] = sums[j] + x * load(rows[j] + k)
+    store_dots(dots, sums, n_rows)
+
+
+cdef inline void dot_rows(
+    float* dots, const float* vector, float** rows, Py_ssize_t n_rows, Py_ssize_t width
+) noexcept nogil:
+    """dots[i] = vector.rows[i]. Up to seven floats after them are overwritten."""
+    cdef Py_ssize_t i = 0
+    while n_rows - i >= DOTS:
+        dot_some(dots + i, vector, rows + i, DOTS, width)
+        i += DOTS
+    if n_rows - i > 3:
+        dot_some(dots + i, vector, rows + i, 3, width)
+        i += 3
+    if n_rows - i == 3:
+        dot_some(dots + i, vector, rows + i, 3, width)
+    elif n_rows - i == 2:
+        dot_some(dots + i, vector, rows + i, 2, width)
+    elif n_rows - i == 1:
+        dot_some(dots + i, vector, rows + i, 1, width)

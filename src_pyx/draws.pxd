@@ -6,6 +6,8 @@ and neighbouring chunks agree about the tokens at their common edge.
 
 from libc.stdint cimport int32_t, uint32_t, uint64_t
 
+from intrinsics cimport prefetch
+
 cdef enum:
     END = -1  # closes a sentence, among ids and among rows
     RADIUS_RUN = 8  # centres in a row that share one radius, which saves branch misses
@@ -73,6 +75,7 @@ cdef inline Chunk read_chunk(const Text* text, Py_ssize_t start, Py_ssize_t stop
     cdef int32_t row
     stop = min(stop, text.length)
     for position in range(start, stop):
+        prefetch(text.lookup + text.ids[min(position + 32, stop - 1)])
         n += keep_token(text, position, body + n)
     position = start - 1
     while n and before < text.window and position >= 0 and text.ids[position] != END:

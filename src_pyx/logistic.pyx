@@ -1,250 +1,108 @@
 """Negative sampling and hierarchical softmax, for Skip-Gram and CBOW.
 
-All four are logistic steps over "input rows" and "output rows with signs". Skip-Gram's inputs
-are a window's context rows, and CBOW's is their mean. The outputs are the centre word and some
-noise words, or the nodes on the centre word's path through the Huffman tree.
+All four are logistic steps over input rows and output rows. Skip-Gram's inputs are tokens' own rows, and CBOW's are
+the means of their windows. The outputs are target words and noise words, or the nodes on the targets' paths.
 """
 
 from cython.parallel cimport prange
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
-from libc.string cimport memcpy
+from libc.stdint cimport int32_t, int64_t, uint64_t
+from libc.string cimport memset
 
-from bag cimport mean_of_rows, spread_step
-from draws cimport END, Choice, Chunk, Text, draw, draw_noise, draw_windows, make_text, noise_seed, read_chunk
-from intrinsics cimport count_bits, fetch_and_add, has_bit, prefetch, prefetch_row
+from bands cimport MOST_CONTEXTS, WIDEST_BAND
+from block cimport BLOCK, carve_floats, start_block
+from cbow cimport train_bags
+from draws cimport END, Choice, draw_windows, make_text, noise_seed, read_chunk
+from intrinsics cimport count_bits, fetch_and_add
+from noise cimport MOST_NOISE, NOISE_SETS, NOISE_USES, count_noise
+from paths cimport TOP_NODES
 from replica cimport Replica, find_row
-from simd cimport flush_denormals, restore_denormals, whole_vectors
-from tile cimport MAX_INPUTS, MAX_OUTPUTS, Tile, logistic_step, set_output, settle_loss, start_tile
+from simd cimport PACK, flush_denormals, restore_denormals, whole_vectors
+from skipgram cimport train_skipgram
+from tile cimport MAX_INPUTS, MAX_OUTPUTS, settle_loss, start_tile
+from worker cimport BAGS, MAX_DEPTH, Job, Worker
 
 import numpy as np
 
-cdef enum:
-    # Noise words come from a pool of POOL_SETS sets that steps take in turn, and the pool is drawn
-    # afresh once each set has served POOL_USES times. That keeps noise rows in this core's cache.
-    POOL_SETS = 8
-    POOL_USES = 8
-    MAX_DEPTH = 128  # a Huffman tree of int64 counts has under 92 levels, and is grafted at most 32 deep
-    LOOKAHEAD = 3  # centres between a row's prefetch and its use
+from csg._kernels.arrays import aligned_zeros
 
 LONGEST_PATH = MAX_DEPTH
-TILE_SHAPE = (MAX_INPUTS, MAX_OUTPUTS)
-POOL_SHAPE = (POOL_SETS, POOL_USES)
+ROUNDS_TO_BFLOAT16 = PACK > 1
+# How the work is cut into steps, for the tests to follow.
+SHAPES = {
+    "block": BLOCK, "band": WIDEST_BAND, "contexts": MOST_CONTEXTS, "noise": MOST_NOISE, "noise_uses": NOISE_USES,
+    "top_nodes": TOP_NODES, "tile_inputs": MAX_INPUTS, "tile_outputs": MAX_OUTPUTS, "bags": BAGS,
+    "noise_sets": NOISE_SETS,
+}
 
 
-cdef struct Job:
-    Text text
-    Py_ssize_t chunk_size
-    Py_ssize_t n_words
-    Py_ssize_t width
-    bint cbow
-    Py_ssize_t negative  # 0 without negative sampling
-    const Choice* alias
-    const int32_t* links  # NULL without hierarchical softmax
-    Py_ssize_t first_output  # the row of the first word's output vector
-    Py_ssize_t first_node  # the row of the tree's root
-    const uint64_t* held  # the rows that must not change; NULL for none
+cdef Py_ssize_t lay_out(const Job* job, Worker* worker, float* scratch) noexcept nogil:
+    """Point the worker's arrays into `scratch`, and return the floats that they take."""
+    cdef float* cursor = start_block(&worker.block, job.dim, job.width, scratch)
+    cdef Py_ssize_t n_tokens = job.chunk_size + 2 * job.text.window, per_pointer = sizeof(void*) // 4
+    start_tile(&worker.tile, job.width, carve_floats(&cursor, MAX_INPUTS * job.width))
+    cdef Py_ssize_t n_outputs = BAGS * (MAX_DEPTH + 1 + job.negative) + 16
+    worker.means, worker.mean_step = carve_floats(&cursor, BAGS * job.width), carve_floats(&cursor, job.width)
+    worker.outputs = <float**>carve_floats(&cursor, n_outputs * per_pointer)
+    worker.output_sinks = <float**>carve_floats(&cursor, n_outputs * per_pointer)
+    worker.signs, worker.scores = carve_floats(&cursor, n_outputs), carve_floats(&cursor, n_outputs)
+    worker.noise.words = <int32_t*>carve_floats(&cursor, job.ring_mask + 1)
+    worker.noise.rows = <float**>carve_floats(&cursor, (job.ring_mask + 1) * per_pointer)
+    worker.inputs = <float**>carve_floats(&cursor, BAGS * 2 * job.text.window * per_pointer)
+    worker.sinks = <float**>carve_floats(&cursor, 2 * job.text.window * per_pointer)
+    worker.buffer = <int32_t*>carve_floats(&cursor, n_tokens)
+    worker.lows = <int32_t*>carve_floats(&cursor, n_tokens)
+    worker.highs = <int32_t*>carve_floats(&cursor, n_tokens)
+    worker.widest_lows = <int32_t*>carve_floats(&cursor, n_tokens)
+    worker.widest_highs = <int32_t*>carve_floats(&cursor, n_tokens)
+    worker.input_rows = <float**>carve_floats(&cursor, n_tokens * per_pointer)
+    worker.output_rows = <float**>carve_floats(&cursor, n_tokens * per_pointer)
+    return cursor - scratch
 
 
-cdef struct Pool:
-    int32_t* words
-    float** rows
-    float* stand_ins  # copies of the held rows among them
+# Compiled apart, so that each has the registers to itself.
+cdef void skipgram_chunk(const Job* job, Worker* worker, Py_ssize_t start) noexcept nogil:
+    train_skipgram(job, worker, start)
 
 
-cdef struct Path:
-    Py_ssize_t length
-    float* rows[MAX_DEPTH]
-    float signs[MAX_DEPTH]
+cdef void cbow_chunk(const Job* job, Worker* worker) noexcept nogil:
+    cdef Py_ssize_t first
+    for first from worker.chunk.first <= first < worker.chunk.last by BAGS:
+        train_bags(job, worker, first, min(<Py_ssize_t>BAGS, worker.chunk.last - first))
 
 
-cdef struct Worker:
-    Tile tile
-    Replica replica
-    Pool pool
-    Pool next_pool
-    uint64_t noise_seed
-    Py_ssize_t n_noise_draws
-    Py_ssize_t n_pool_steps
-    Path paths[2]  # of this centre and the next
-    int32_t* buffer
-    int32_t* lows
-    int32_t* highs
-    float** input_rows  # for each token of the chunk
-    float** output_rows
-    float** inputs  # for each context word of one window
-    float** sinks
-    float* mean
-    float* mean_step
-    float* discard  # the sink of held rows
-    int64_t n_pairs
-
-
-cdef inline void* carve(uint8_t** cursor, Py_ssize_t size) noexcept nogil:
-    cdef void* piece = cursor[0]
-    cursor[0] += (size + 63) // 64 * 64
-    return piece
-
-
-cdef Py_ssize_t lay_out(const Job* job, Worker* worker, uint8_t* scratch) noexcept nogil:
-    """Point the worker's arrays into `scratch`, and return the bytes that they take."""
-    cdef uint8_t* cursor = <uint8_t*>((<size_t>scratch + 63) // 64 * 64)
-    cdef Py_ssize_t n_tokens = job.chunk_size + 2 * job.text.window, n_pool = POOL_SETS * job.negative
-    cdef Py_ssize_t row_size = job.width * sizeof(float)
-    start_tile(&worker.tile, job.width, <float*>carve(&cursor, MAX_INPUTS * row_size))
-    worker.mean = <float*>carve(&cursor, row_size)
-    worker.mean_step = <float*>carve(&cursor, row_size)
-    worker.discard = <float*>carve(&cursor, row_size)
-    worker.pool.words = <int32_t*>carve(&cursor, n_pool * sizeof(int32_t))
-    worker.pool.rows = <float**>carve(&cursor, n_pool * sizeof(float*))
-    worker.next_pool.words = <int32_t*>carve(&cursor, n_pool * sizeof(int32_t))
-    worker.next_pool.rows = <float**>carve(&cursor, n_pool * sizeof(float*))
-    worker.pool.stand_ins = <float*>carve(&cursor, (job.held != NULL) * n_pool * row_size)
-    worker.next_pool.stand_ins = <float*>carve(&cursor, (job.held != NULL) * n_pool * row_size)
-    worker.inputs = <float**>carve(&cursor, 2 * job.text.window * sizeof(float*))
-    worker.sinks = <float**>carve(&cursor, 2 * job.text.window * sizeof(float*))
-    worker.buffer = <int32_t*>carve(&cursor, n_tokens * sizeof(int32_t))
-    worker.lows = <int32_t*>carve(&cursor, n_tokens * sizeof(int32_t))
-    worker.highs = <int32_t*>carve(&cursor, n_tokens * sizeof(int32_t))
-    worker.input_rows = <float**>carve(&cursor, n_tokens * sizeof(float*))
-    worker.output_rows = <float**>carve(&cursor, n_tokens * sizeof(float*))
-    return cursor - scratch + 64
-
-
-cdef void step(Worker* worker, float** inputs, float** sinks, Py_ssize_t m, Py_ssize_t n, float rate) noexcept nogil:
-    """The one compiled copy of the unrolled tile."""
-    logistic_step(&worker.tile, inputs, sinks, m, n, rate)
-
-
-cdef void turn_pool(const Job* job, Worker* worker) noexcept nogil:
-    """Put the next pool to use, and draw the one after it."""
-    cdef Py_ssize_t i
-    worker.pool, worker.next_pool = worker.next_pool, worker.pool
-    for i in range(POOL_SETS * job.negative):
-        worker.next_pool.words[i] = draw_noise(job.alias, job.n_words, draw(worker.noise_seed, worker.n_noise_draws))
-        worker.n_noise_draws += 1
-    for i in range(POOL_SETS * job.negative):
-        worker.next_pool.rows[i] = find_row(&worker.replica, job.first_output + worker.next_pool.words[i])
-        if job.held != NULL and has_bit(job.held, job.first_output + worker.next_pool.words[i]):
-            worker.next_pool.rows[i] = <float*>memcpy(
-                worker.next_pool.stand_ins + i * job.width, worker.next_pool.rows[i], job.width * sizeof(float)
-            )
-    worker.n_pool_steps = 0
-
-
-cdef inline void negative_step(
-    const Job* job, Worker* worker, float** inputs, float** sinks, Py_ssize_t n_inputs,
-    int32_t target, float* target_row, float rate,
-) noexcept nogil:
-    """Tell the target from one set of noise words, which all the inputs share."""
-    if worker.n_pool_steps == POOL_SETS * POOL_USES:
-        turn_pool(job, worker)
-    cdef Py_ssize_t i, n = 1, first = (worker.n_pool_steps & (POOL_SETS - 1)) * job.negative
-    cdef Py_ssize_t ahead = worker.n_pool_steps * job.negative // POOL_USES  # through the next pool at an even pace
-    worker.n_pool_steps += 1
-    worker.tile.upcoming[2] = worker.next_pool.rows[ahead]
-    set_output(&worker.tile, 0, target_row, 1)
-    for i in range(first, first + job.negative):
-        if n == MAX_OUTPUTS:
-            step(worker, inputs, sinks, n_inputs, n, rate)
-            ahead = min(ahead + 1, POOL_SETS * job.negative - 1)
-            worker.tile.upcoming[2] = worker.next_pool.rows[ahead]
-            n = 0
-        set_output(&worker.tile, n, worker.pool.rows[i], 0 if worker.pool.words[i] == target else -1)
-        n += 1
-    step(worker, inputs, sinks, n_inputs, n, rate)
-
-
-cdef inline void find_path(const Job* job, Worker* worker, int32_t word, Path* path) noexcept nogil:
-    """The nodes from `word` up to the root, with the first few (the rarest) prefetched."""
-    cdef Py_ssize_t n = 0
-    cdef int32_t link = -1 if word == END else job.links[word]
-    while link >= 0:
-        path.rows[n] = find_row(&worker.replica, job.first_node + (link >> 1))
-        path.signs[n] = 1 - 2 * (link & 1)
-        if link >= 512:
-            prefetch_row(path.rows[n], job.width)
-        link = job.links[job.n_words + (link >> 1)]
-        n += 1
-    path.length = n
-
-
-cdef inline void hierarchical_step(
-    Worker* worker, float** inputs, float** sinks, Py_ssize_t n_inputs, const Path* path, float rate
-) noexcept nogil:
-    """Predict each turn on the path to the target."""
-    cdef Py_ssize_t first, j, n
-    for first from 0 <= first < path.length by MAX_OUTPUTS:
-        n = min(<Py_ssize_t>MAX_OUTPUTS, path.length - first)
-        for j in range(n):
-            set_output(&worker.tile, j, path.rows[first + j], path.signs[first + j])
-        step(worker, inputs, sinks, n_inputs, n, rate)
-
-
-cdef inline void predict_centre(
-    const Job* job, Worker* worker, float** inputs, float** sinks, Py_ssize_t n_inputs,
-    const Chunk* chunk, Py_ssize_t centre, float rate,
-) noexcept nogil:
-    cdef Py_ssize_t first, n
-    worker.n_pairs += n_inputs
-    for first from 0 <= first < n_inputs by MAX_INPUTS:
-        n = min(<Py_ssize_t>MAX_INPUTS, n_inputs - first)
-        if job.links != NULL:
-            hierarchical_step(worker, inputs + first, sinks + first, n, &worker.paths[centre & 1], rate)
-        if job.negative:
-            negative_step(
-                job, worker, inputs + first, sinks + first, n, chunk.rows[centre], worker.output_rows[centre], rate
-            )
-
-
-cdef inline void train_window(
-    const Job* job, Worker* worker, const Chunk* chunk, Py_ssize_t centre, float rate
-) noexcept nogil:
-    cdef Py_ssize_t i, position, low = worker.lows[centre], n = worker.highs[centre] - low - 1
-    cdef float** sinks = worker.inputs
-    if n == 0:
-        return
-    for i in range(n):
-        position = low + i
-        worker.inputs[i] = worker.input_rows[position + (position >= centre)]
-    if job.held != NULL:
-        sinks = worker.sinks
-        for i in range(n):
-            position = low + i + (low + i >= centre)
-            sinks[i] = worker.discard if has_bit(job.held, chunk.rows[position]) else worker.inputs[i]
-    if not job.cbow:
-        predict_centre(job, worker, worker.inputs, sinks, n, chunk, centre, rate)
-        return
-    mean_of_rows(worker.mean, worker.inputs, n, job.width)
-    predict_centre(job, worker, &worker.mean, &worker.mean_step, 1, chunk, centre, rate)
-    if rate != 0:
-        spread_step(worker.mean_step, sinks, n, job.width)
-
-
-cdef void train_chunk(const Job* job, Worker* worker, Py_ssize_t start, float rate) noexcept nogil:
-    cdef Chunk chunk = read_chunk(&job.text, start, start + job.chunk_size, worker.buffer)
+cdef void train_chunk(const Job* job, Worker* worker, Py_ssize_t start) noexcept nogil:
     cdef Py_ssize_t i, row
-    if chunk.length == 0:
+    worker.chunk = read_chunk(&job.text, start, start + job.chunk_size, worker.buffer)
+    if worker.chunk.length == 0:
         return
-    draw_windows(&job.text, &chunk, start, worker.lows, worker.highs)
-    for i in range(chunk.length):
-        row = max(chunk.rows[i], 0)
-        worker.input_rows[i] = find_row(&worker.replica, row)
-        worker.output_rows[i] = find_row(&worker.replica, job.first_output + row) if job.negative else NULL
-    if job.negative:
-        worker.noise_seed = noise_seed(job.text.seed, start)
-        worker.n_noise_draws = 0
-        turn_pool(job, worker)
-        turn_pool(job, worker)
-    if job.links != NULL:
-        find_path(job, worker, chunk.rows[chunk.first], &worker.paths[chunk.first & 1])
-    for i in range(chunk.first, chunk.last):
-        worker.tile.upcoming[0] = worker.input_rows[min(i + job.text.window + LOOKAHEAD, chunk.length - 1)]
-        if job.negative:
-            worker.tile.upcoming[1] = worker.output_rows[min(i + LOOKAHEAD, chunk.length - 1)]
-        if job.links != NULL and i + 1 < chunk.last:
-            prefetch(job.links + max(chunk.rows[min(i + LOOKAHEAD, chunk.length - 1)], 0))
-            find_path(job, worker, chunk.rows[i + 1], &worker.paths[(i + 1) & 1])
-        train_window(job, worker, &chunk, i, rate)
+    if job.cbow or job.links != NULL:
+        draw_windows(&job.text, &worker.chunk, start, worker.lows, worker.highs)
+    for i in range(worker.chunk.length):
+        # A sentence's end has no weight, but a block still adds zeros to its rows.
+        row = worker.chunk.rows[i]
+        worker.input_rows[i] = worker.output_rows[i] = <float*>worker.block.zeros
+        if row != END:
+            worker.input_rows[i] = find_row(&worker.replica, row)
+            if job.negative:
+                worker.output_rows[i] = find_row(&worker.replica, job.first_output + row)
+    worker.noise.seed, worker.noise.n_drawn, worker.noise.first = noise_seed(job.text.seed, start), 0, 0
+    if job.cbow:
+        cbow_chunk(job, worker)
+    else:
+        skipgram_chunk(job, worker, start)
+
+
+cdef links_to_the_top(const int32_t[::1] links):
+    """For each word, the link by which its path enters the top nodes."""
+    cdef Py_ssize_t i, n = (links.shape[0] + 1) // 2
+    cdef int32_t[::1] entries = np.array(links)
+    for i in range(n, 2 * n - 1):
+        if entries[i] >= 2 * TOP_NODES:
+            entries[i] = entries[n + (entries[i] >> 1)]
+    for i in range(n):
+        if entries[i] >= 2 * TOP_NODES:
+            entries[i] = entries[n + (entries[i] >> 1)]
+    return entries[:n].copy()
 
 
 cdef class Trainer:
@@ -253,6 +111,7 @@ cdef class Trainer:
     weights: (rows, stride) float32, zero past `dim`, with a stride that is a multiple of 16. The input vectors
     come first. The output vectors start at row `first_output`, and the tree's nodes at row `first_node`.
     alias: from `sampling`, or None. links: a valid tree from `trees`, or None.
+    draws_per_pair, burst_limit: for Skip-Gram's blocks; see `count_noise` and `set_rates`.
     held: a bit for each row, or None. A held output row must not be that of a word in the text.
     """
 
@@ -264,6 +123,7 @@ cdef class Trainer:
         self, float[:, ::1] weights, Py_ssize_t dim, const int32_t[::1] ids, const Choice[::1] lookup, *,
         Py_ssize_t window, bint shrink, bint cbow, Py_ssize_t chunk_size, Py_ssize_t n_words,
         Py_ssize_t negative, const Choice[::1] alias, Py_ssize_t first_output,
+        float draws_per_pair, float burst_limit,
         const int32_t[::1] links, Py_ssize_t first_node, const uint64_t[::1] held,
     ):
         if (
@@ -275,12 +135,21 @@ cdef class Trainer:
         ):
             raise ValueError("the weights and tables do not fit together")
         self.weights = weights
-        self.keep_alive = ids, lookup, alias, links, held
+        distances = np.abs(np.arange(-window - BLOCK, window + BLOCK + 1))
+        chances = (window + 1 - distances) / window if shrink else 1
+        cdef const float[::1] reaches = (chances * (distances > 0) * (distances <= window)).astype(np.float32)
+        cdef const int32_t[::1] top_links = None if links is None or cbow else links_to_the_top(links)
+        self.keep_alive = ids, lookup, alias, links, held, reaches, top_links
+        self.job.reaches = &reaches[window + BLOCK]
+        if top_links is not None:
+            self.job.top_links = &top_links[0]
         self.job.text = make_text(ids, lookup, 0, window, shrink)
         self.job.chunk_size = chunk_size
         self.job.n_words = n_words
-        self.job.width = whole_vectors(dim)
+        self.job.dim, self.job.width = dim, whole_vectors(dim)
+        self.job.draws_per_pair, self.job.burst_limit = draws_per_pair, burst_limit
         self.job.cbow = cbow
+        self.job.ring_mask = (1 << int(2 * negative * NOISE_SETS * cbow + 3 * MOST_NOISE).bit_length()) - 1
         self.job.first_output, self.job.first_node = first_output, first_node
         if alias is not None:
             self.job.negative = negative
@@ -293,9 +162,12 @@ cdef class Trainer:
     def rows_per_chunk(self):
         """The most rows that one chunk can ask for."""
         cdef Py_ssize_t size = self.job.chunk_size, window = self.job.text.window
-        cdef Py_ssize_t n_steps = size * (1 if self.job.cbow else (2 * window + MAX_INPUTS - 1) // MAX_INPUTS)
-        cdef Py_ssize_t n_noise = (n_steps // (POOL_SETS * POOL_USES) + 3) * POOL_SETS * self.job.negative
-        return 2 * (size + 2 * window) + n_noise + (0 if self.job.links == NULL else size * MAX_DEPTH)
+        cdef Py_ssize_t n_blocks = size // BLOCK + 1, band = BLOCK + 2 * window
+        # Each step rounds its noise words up, and draws ahead.
+        cdef Py_ssize_t n_noise = n_blocks * (count_noise(&self.job, band) + band) // 2 + self.job.ring_mask
+        if self.job.cbow:
+            n_noise = size * self.job.negative // 8 + 2 * self.job.ring_mask
+        return 2 * (size + 2 * window) + n_noise + (0 if self.job.links == NULL else TOP_NODES + size * MAX_DEPTH)
 
     def train(
         self, uint64_t seed, const int64_t[::1] starts, const float[::1] rates, int n_workers,
@@ -311,7 +183,7 @@ cdef class Trainer:
         cdef int32_t[:, ::1] slots
         cdef float[:, :, ::1] copies
         cdef Worker sizing
-        cdef uint8_t[:, ::1] scratch = np.zeros((n_workers, lay_out(&self.job, &sizing, NULL)), np.uint8)
+        cdef float[:, ::1] scratch = aligned_zeros(n_workers, lay_out(&self.job, &sizing, NULL))
         cdef double[:, ::1] totals = np.zeros((n_workers, 2))
         cdef Replica shared = Replica(&self.weights[0, 0], self.weights.shape[1], NULL, NULL, NULL, NULL, 0)
         cdef bint copying = replicas is not None
@@ -345,7 +217,7 @@ cdef inline Replica own_copies(
 
 
 cdef void run_worker(
-    const Job* job, uint8_t* scratch, const int64_t[::1] starts, const float[::1] rates,
+    const Job* job, float* scratch, const int64_t[::1] starts, const float[::1] rates,
     Py_ssize_t chunk, Py_ssize_t n_workers, int64_t* next_chunk, double* totals, Replica replica,
 ) noexcept nogil:
     cdef Worker worker
@@ -353,10 +225,12 @@ cdef void run_worker(
     lay_out(job, &worker, scratch)
     worker.replica = replica
     worker.n_pairs = 0
+    memset(worker.noise.marks, 0, sizeof(worker.noise.marks))
     while chunk < starts.shape[0]:
-        train_chunk(job, &worker, starts[chunk], rates[chunk])
+        worker.rate = rates[chunk]
+        train_chunk(job, &worker, starts[chunk])
         chunk = chunk + n_workers if next_chunk == NULL else fetch_and_add(next_chunk, 1)
     settle_loss(&worker.tile)
-    totals[0] = worker.tile.loss
+    totals[0] = worker.tile.loss + worker.block.loss
     totals[1] = worker.n_pairs
     restore_denormals(flags)

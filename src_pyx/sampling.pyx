@@ -37,6 +37,17 @@ def alias_table(weights):
     return table
 
 
+def chunk_tokens(
+    const int32_t[::1] ids, const Choice[::1] lookup, uint64_t seed, Py_ssize_t window, Py_ssize_t start,
+    Py_ssize_t size,
+):
+    """The kept tokens of ids[start:start + size], as (rows, first, last): on either side of those is their context."""
+    cdef Text text = make_text(ids, lookup, seed, window, False)
+    cdef int32_t[::1] buffer = np.empty(size + 2 * window, np.int32)
+    cdef Chunk chunk = read_chunk(&text, start, start + size, &buffer[0])
+    return np.asarray(buffer)[window - chunk.first:][:chunk.length], chunk.first, chunk.last
+
+
 def chunk_windows(
     const int32_t[::1] ids, const Choice[::1] lookup, uint64_t seed,
     Py_ssize_t window, bint shrink, Py_ssize_t start, Py_ssize_t size,

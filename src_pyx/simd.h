@@ -75,6 +75,58 @@ CSG_PRIMITIVE void store_quad_sums(float *p, vec a, vec b) {
 #endif
 }
 
+/* out[k * stride + i] = in[i * CSG_LANES + k], for a square of CSG_LANES. */
+#define CSG_LOW(q) q, CSG_LANES + q, q + 1, CSG_LANES + q + 1
+#define CSG_HIGH(q) q + 2, CSG_LANES + q + 2, q + 3, CSG_LANES + q + 3
+#define CSG_QUAD_PAIR(q) q, q + 1, q + 2, q + 3, CSG_LANES + q, CSG_LANES + q + 1, CSG_LANES + q + 2, CSG_LANES + q + 3
+#if CSG_LANES == 16
+#define CSG_HALF(q) CSG_QUAD_PAIR(q), CSG_QUAD_PAIR(q + 4)
+#elif CSG_LANES == 8
+#define CSG_HALF(q) CSG_QUAD_PAIR(q)
+#else
+#define CSG_HALF(q) 0, 1, 2, 3 /* one quad needs no second stage */
+#endif
+CSG_PRIMITIVE void transpose(float *out, long stride, const float *in) {
+    enum { QUADS = CSG_LANES / 4 };
+    vec v[4][QUADS], w[QUADS];
+    _Pragma("GCC unroll 4") for (int q = 0; q < QUADS; q++) { /* within the quads of four rows */
+        const float *p = in + 4 * q * CSG_LANES;
+        vec a = load(p), b = load(p + CSG_LANES), c = load(p + 2 * CSG_LANES), d = load(p + 3 * CSG_LANES);
+        vec ac = CSG_SHUFFLE(a, c, CSG_QUADS(CSG_LOW)), ca = CSG_SHUFFLE(a, c, CSG_QUADS(CSG_HIGH));
+        vec bd = CSG_SHUFFLE(b, d, CSG_QUADS(CSG_LOW)), db = CSG_SHUFFLE(b, d, CSG_QUADS(CSG_HIGH));
+        v[0][q] = CSG_SHUFFLE(ac, bd, CSG_QUADS(CSG_LOW)), v[1][q] = CSG_SHUFFLE(ac, bd, CSG_QUADS(CSG_HIGH));
+        v[2][q] = CSG_SHUFFLE(ca, db, CSG_QUADS(CSG_LOW)), v[3][q] = CSG_SHUFFLE(ca, db, CSG_QUADS(CSG_HIGH));
+    }
+    _Pragma("GCC unroll 4") for (int k = 0; k < 4; k++) { /* and then the quads themselves */
+        for (int size = 1; size < QUADS; size *= 2) {
+            for (int q = 0; q < QUADS / 2; q++) {
+                w[2 * q] = CSG_SHUFFLE(v[k][q], v[k][q + QUADS / 2], CSG_HALF(0));
+                w[2 * q + 1] = CSG_SHUFFLE(v[k][q], v[k][q + QUADS / 2], CSG_HALF(CSG_LANES / 2));
+            }
+            for (int q = 0; q < QUADS; q++) v[k][q] = w[q];
+        }
+        for (int q = 0; q < QUADS; q++) store(out + (4 * q + k) * stride, v[k][q]);
+    }
+}
+
+/* A lane of a product's operand holds CSG_PACK numbers: one float, or two bfloat16 that `dot` sums over.
+   `pack` pairs the lanes of two vectors. `narrow` pairs the neighbouring lanes of one, into its first half. */
+#ifdef __AVX512BF16__
+#define CSG_PACK 2
+#define CSG_WORDS(q) q, q + 16, q + 1, q + 17, q + 2, q + 18, q + 3, q + 19
+typedef int16_t svec __attribute__((vector_size(64)));
+CSG_PRIMITIVE vec dot(vec sum, vec a, vec b) { return _mm512_dpbf16_ps(sum, (__m512bh)a, (__m512bh)b); }
+CSG_PRIMITIVE vec narrow(vec a) { return (vec)_mm512_cvtne2ps_pbh(a, a); }
+CSG_PRIMITIVE vec pack(vec a, vec b) {
+    return (vec)_mm512_permutexvar_epi16((__m512i)(svec){CSG_QUADS(CSG_WORDS)}, (__m512i)_mm512_cvtne2ps_pbh(b, a));
+}
+#else
+#define CSG_PACK 1
+CSG_PRIMITIVE vec dot(vec sum, vec a, vec b) { return sum + a * b; }
+CSG_PRIMITIVE vec narrow(vec a) { return a; }
+CSG_PRIMITIVE vec pack(vec a, vec b) { return (void)b, a; }
+#endif
+
 /* Adding 1.5 * 2^23 rounds a float to an integer, and leaves that in its low bits. */
 #define CSG_ROUNDER 12582912.0f
 
@@ -98,6 +150,13 @@ CSG_PRIMITIVE vec quick_exp(vec x) {
     vec r2 = r * r;
     vec series = (r * 0.69312420f + 1.0f) + r2 * ((r * 0.05590642f + 0.24022099f) + r2 * 0.00958285f);
     return (vec)((uvec)series + ((uvec)shifted << 23));
+}
+
+/* log(1 + x) for x from 0 to 1, to a relative 1e-5. */
+CSG_PRIMITIVE vec quick_log1p(vec x) {
+    vec x2 = x * x;
+    return x * ((x * -0.49930289f + 0.99999035f)
+                + x2 * ((x * -0.20883446f + 0.32475930f) + x2 * (x * -0.02333614f + 0.09986609f)));
 }
 
 /* x86 slows a hundredfold on denormals. Returns the flags to hand to restore_denormals. */

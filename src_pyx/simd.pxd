@@ -7,6 +7,7 @@ to C only when its step is a literal.
 cdef extern from "simd.h" nogil:
     ctypedef float vec
     enum: LANES "CSG_LANES"
+    enum: PACK "CSG_PACK"
     vec load(const float* p)
     void store(float* p, vec v)
     vec splat(float x)
@@ -16,8 +17,13 @@ cdef extern from "simd.h" nogil:
     vec vmax(vec a, vec b)
     vec fold(vec a, vec b)
     void store_quad_sums(float* p, vec a, vec b)
+    void transpose(float* out, long stride, const float* rows)
+    vec dot(vec total, vec a, vec b)
+    vec narrow(vec a)
+    vec pack(vec a, vec b)
     vec vexp(vec x)
     vec quick_exp(vec x)
+    vec quick_log1p(vec x)
     unsigned flush_denormals()
     void restore_denormals(unsigned flags)
 

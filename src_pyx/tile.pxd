@@ -1,4 +1,4 @@
-"""One logistic step over a few input rows x_i and output rows o_j, computed in registers.
+"""One logistic step over a window's input rows x_i and a few nodes o_j of a path, computed in registers.
 
 With s_j = +1 where o_j is a target and -1 where it is not:
 
@@ -11,22 +11,21 @@ Loops over a constant argument unroll, which leaves the small `vec` arrays in re
 
 from libc.math cimport log
 
-from intrinsics cimport prefetch
+from bag cimport store_dots
 from simd cimport (
-    LANES, fold, held, if_positive, load, quick_exp, splat, store, store_quad_sums, sum_lanes, vabs, vec, vmax,
+    LANES, held, if_positive, load, quick_exp, splat, store, sum_lanes, vabs, vec, vmax,
 )
 
 cdef enum:
     MAX_INPUTS = 10
-    MAX_OUTPUTS = 6  # 2 * 6 running sums and their operands fill 16 registers
+    MAX_OUTPUTS = 6 + 2 * (LANES // 16)  # 2 * 6 running sums and their operands fill 16 registers; AVX-512 has more
     SLOTS = 8  # scores kept for each input, so that every vector of them lines up with the signs
 
 
 cdef struct Tile:
     Py_ssize_t width  # floats in a row, in whole vectors
     float* saved  # scratch of MAX_INPUTS * width: the inputs before the step
-    float* outputs[MAX_OUTPUTS]
-    const float* upcoming[3]  # rows to prefetch while the step waits for its sigmoid
+    float* outputs[SLOTS]
     float signs[3 * SLOTS]  # s_j twice over, then zeros; 0 skips an output
     float scores[MAX_INPUTS * SLOTS]  # x_i.o_j, then g_ij
     # Each term of the loss is max(-s x.o, 0) + log(1 + exp(-|x.o|)). The logs are taken late,
@@ -40,7 +39,7 @@ cdef struct Tile:
 cdef inline void start_tile(Tile* tile, Py_ssize_t width, float* saved) noexcept nogil:
     cdef Py_ssize_t i
     tile.width = width
-    tile.saved = tile.upcoming[0] = tile.upcoming[1] = tile.upcoming[2] = saved
+    tile.saved = saved
     tile.n_factors = 0
     tile.loss = 0
     for i in range(MAX_INPUTS * SLOTS):
@@ -72,16 +71,16 @@ cdef inline void settle_loss(Tile* tile) noexcept nogil:
 
 cdef inline void score(Tile* tile, float** inputs, Py_ssize_t first, int n_inputs, int n_outputs) noexcept nogil:
     """scores[i, j] = x_i.o_j for one or two inputs, which are saved on the way."""
-    cdef vec sums[2][MAX_OUTPUTS]
+    cdef vec sums[2][SLOTS]
     cdef vec x[2]
     cdef const float* rows[2]
-    cdef const float* outputs[MAX_OUTPUTS]
-    cdef vec o, last
+    cdef const float* outputs[SLOTS]
+    cdef vec o
     cdef Py_ssize_t i, j, k, width = tile.width
     cdef float* saved = tile.saved + first * LANES
     for i in range(n_inputs):
         rows[i] = inputs[first + i]
-        for j in range(MAX_OUTPUTS):
+        for j in range(SLOTS):
             sums[i][j] = splat(0)
     for j in range(n_outputs):
         outputs[j] = tile.outputs[j]
@@ -94,12 +93,7 @@ cdef inline void score(Tile* tile, float** inputs, Py_ssize_t first, int n_input
             for i in range(n_inputs):
                 sums[i][j] = sums[i][j] + x[i] * o
     for i in range(n_inputs):
-        last = fold(sums[i][4], sums[i][5])
-        store_quad_sums(
-            tile.scores + (first + i) * SLOTS,
-            fold(fold(sums[i][0], sums[i][1]), fold(sums[i][2], sums[i][3])),
-            fold(last, last),
-        )
+        store_dots(tile.scores + (first + i) * SLOTS, sums[i], n_outputs)
 
 
 cdef inline void logistic_gradient(Tile* tile, Py_ssize_t n_inputs, float rate) noexcept nogil:
@@ -126,13 +120,13 @@ cdef inline void logistic_gradient(Tile* tile, Py_ssize_t n_inputs, float rate) 
 
 cdef inline void update(Tile* tile, float** sinks, Py_ssize_t n_inputs, int n_outputs) noexcept nogil:
     """sinks[i] += sum_j g_ij o_j and o_j += sum_i g_ij x_i, in one pass over the rows."""
-    cdef vec o[MAX_OUTPUTS]
-    cdef vec o_step[MAX_OUTPUTS]
+    cdef vec o[SLOTS]
+    cdef vec o_step[SLOTS]
     cdef vec x, moved, other, g
     cdef Py_ssize_t i, j, k
     cdef const float* saved
     cdef float* sink
-    cdef float* outputs[MAX_OUTPUTS]
+    cdef float* outputs[SLOTS]
     for j in range(n_outputs):
         outputs[j] = tile.outputs[j]
     for k from 0 <= k < tile.width by LANES:
@@ -155,23 +149,6 @@ cdef inline void update(Tile* tile, float** sinks, Py_ssize_t n_inputs, int n_ou
             store(outputs[j] + k, load(outputs[j] + k) + o_step[j])
 
 
-cdef inline void update_one(Tile* tile, float* sink, int n_outputs) noexcept nogil:
-    """`update` for a single input, whose g_j all fit in registers."""
-    cdef vec g[MAX_OUTPUTS]
-    cdef float* outputs[MAX_OUTPUTS]
-    cdef vec x, moved
-    cdef Py_ssize_t j, k
-    for j in range(n_outputs):
-        g[j], outputs[j] = splat(tile.scores[j]), tile.outputs[j]
-    for k from 0 <= k < tile.width by LANES:
-        x, moved = load(tile.saved + k * MAX_INPUTS), load(sink + k)
-        for j in range(n_outputs):
-            moved = moved + g[j] * load(outputs[j] + k)
-        store(sink + k, moved)
-        for j in range(n_outputs):
-            store(outputs[j] + k, load(outputs[j] + k) + g[j] * x)
-
-
 cdef inline void unrolled_step(
     Tile* tile, float** inputs, float** sinks, Py_ssize_t n_inputs, int n_outputs, float rate
 ) noexcept nogil:
@@ -183,23 +160,20 @@ cdef inline void unrolled_step(
     if n_inputs & 1:
         score(tile, inputs, n_inputs - 1, 1, n_outputs)
     logistic_gradient(tile, n_inputs, rate)
-    for i in range(0, tile.width, 16):
-        prefetch(tile.upcoming[0] + i)
-        prefetch(tile.upcoming[1] + i)
-        prefetch(tile.upcoming[2] + i)
     if rate == 0:
         return
-    if n_inputs == 1:
-        update_one(tile, sinks[0], n_outputs)
-    else:
-        update(tile, sinks, n_inputs, n_outputs)
+    update(tile, sinks, n_inputs, n_outputs)
 
 
 cdef inline void logistic_step(
     Tile* tile, float** inputs, float** sinks, Py_ssize_t n_inputs, Py_ssize_t n_outputs, float rate
 ) noexcept nogil:
     """The whole step. The change to inputs[i] is added to sinks[i], which is usually the same row."""
-    if n_outputs == 6:
+    if MAX_OUTPUTS > 6 and n_outputs == 8:
+        unrolled_step(tile, inputs, sinks, n_inputs, 8, rate)
+    elif MAX_OUTPUTS > 6 and n_outputs == 7:
+        unrolled_step(tile, inputs, sinks, n_inputs, 7, rate)
+    elif n_outputs == 6:
         unrolled_step(tile, inputs, sinks, n_inputs, 6, rate)
     elif n_outputs == 5:
         unrolled_step(tile, inputs, sinks, n_inputs, 5, rate)

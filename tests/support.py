@@ -64,9 +64,9 @@ def random_weights(n_words, options, seed=0, scale=1.0):
     return weights, [matrix.astype(np.float64) for matrix in matrices_of(weights)]
 
 
-def assert_same_changes(weights, before, expected):
-    """The kernel's changes are the reference's to 1e-4 of the largest, beyond float32's rounding of the weights."""
+def assert_same_changes(weights, before, expected, share=1e-4):
+    """The kernel's changes are the reference's to a share of the largest, beyond float32's rounding of the weights."""
     for matrix, old, new in zip(matrices_of(weights), before, expected, strict=True):
         rounding = 2e-6 * max(np.abs(old).max(), np.abs(new).max())
-        np.testing.assert_allclose(matrix - old, new - old, rtol=0, atol=1e-4 * np.abs(new - old).max() + rounding)
+        np.testing.assert_allclose(matrix - old, new - old, rtol=0, atol=share * np.abs(new - old).max() + rounding)
     assert not weights.rows[:, weights.dim :].any()

@@ -6,8 +6,7 @@ import pkgutil
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from csg._kernels import machine
-from csg._kernels.cores import count_threads
+from csg._kernels.cores import count_threads, machine
 
 __all__ = ["ISA", "count_threads", "load", "machine", "simd"]
 
@@ -29,5 +28,3 @@ if TYPE_CHECKING:
     simd = baseline
 else:
     simd = load(ISA)
-
-os.register_at_fork(before=machine.stop_threads)

@@ -1,27 +1,52 @@
-"""How many cores this process may use."""
+"""Starting OpenMP, and how many threads this process may use."""
 
+import importlib
 import os
-from functools import cache
-from pathlib import Path
+from typing import TYPE_CHECKING
 
-from csg._kernels.machine import OPENMP
+from csg._kernels.control_groups import cpu_limit
+
+__all__ = ["count_threads", "machine"]
+
+# A thread that waits spins this many times, for about 50 microseconds, and then sleeps. OpenMP's default is hundreds
+# of times as long, during which it holds a core that the thread it waits for may need.
+_WAITING = {"GOMP_SPINCOUNT": "2000", "KMP_BLOCKTIME": "0"}
+
+if TYPE_CHECKING:
+    import csg._kernels.machine as machine
+else:
+    # The library reads these as it loads. They are then taken away again, so that child processes do not inherit them.
+    _ours = {} if os.environ.keys() & {"OMP_WAIT_POLICY", *_WAITING} else _WAITING
+    os.environ.update(_ours)
+    try:
+        machine = importlib.import_module("csg._kernels.machine")
+        machine.thread_limit()
+    finally:
+        for _name in _ours:
+            del os.environ[_name]
+
+_has_lost_threads = _would_lose_threads = False
 
 
 def count_threads(threads: int | None = None) -> int:
-    """`threads`, or for None and -1 the cores that affinity and container limits leave this process."""
+    """`threads`, or for None and -1 as many as affinity, OpenMP's limit and the control group leave this process."""
+    if _has_lost_threads:
+        return 1
     if threads not in (None, -1):
         return threads
-    if not OPENMP:
-        return 1
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min(cores, container_limit() or cores)
+    cores = min(machine.count_cores(), machine.thread_limit())
+    return min(cores, cpu_limit() or cores)
 
 
-@cache
-def container_limit(root: Path = Path("/sys/fs/cgroup")) -> int | None:
-    """The control group's CPU quota in cores, under version 2 or version 1."""
-    for names in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
-        if all(os.access(root / name, os.R_OK) for name in names):
-            quota, period = " ".join((root / name).read_text() for name in names).split()
-            return -(-int(quota) // int(period)) if quota.isdigit() else None
-    return None
+def _before_fork() -> None:
+    global _would_lose_threads
+    _would_lose_threads = not machine.stop_threads()
+
+
+def _in_child() -> None:
+    """An OpenMP too old to stop its threads believes that the child has them, so the child must ask for none."""
+    global _has_lost_threads
+    _has_lost_threads = _would_lose_threads
+
+
+os.register_at_fork(before=_before_fork, after_in_child=_in_child)

@@ -1,6 +1,9 @@
 from csg._types import Array
 
 def alias_table(weights: Array) -> Array: ...
+def chunk_tokens(
+    ids: Array, lookup: Array, seed: int, window: int, start: int, size: int
+) -> tuple[Array, int, int]: ...
 def chunk_windows(
     ids: Array, lookup: Array, seed: int, window: int, shrink: bool, start: int, size: int
 ) -> tuple[Array, Array, Array, Array]: ...

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from csg._kernels.arrays import LINE, aligned_zeros
+from csg._kernels.control_groups import memory_left
 from csg._types import Array, Floats
 from csg.options import Options
 
@@ -36,7 +37,8 @@ def require_memory(n_bytes: int, what: str, remedy: str) -> None:
         return
     import psutil
 
-    if n_bytes > (free := psutil.virtual_memory().available):
+    free = min(left for left in (psutil.virtual_memory().available, memory_left()) if left is not None)
+    if n_bytes > free:
         raise MemoryError(f"{what} need {n_bytes / 1e9:,.1f} GB, and {free / 1e9:,.1f} GB are free; {remedy}")
 
 

@@ -17,6 +17,11 @@ if TYPE_CHECKING:
     from csg._kernels.baseline.logistic import Trainer
 
 STEP_OVERHEAD = 32  # a pair's sigmoid and bookkeeping take about as long as this many more dimensions
+# A block's noise words, for each context word of its average input. With 1.3 the inputs meet too few different ones,
+# and lose three points on analogies; with 2.7 they gain half a point, for a seventh more time.
+DRAWS_PER_CONTEXT = 2
+HEAVIEST_DRAW = 3.5  # the most of word2vec's draws that one stands for, past which quality falls
+BURST_LIMIT = 0.6  # on a word's rate times its context words in one block, which four places reach at the defaults
 CHUNK_COST = 2e8  # multiply-adds, or about 10 ms: the longest that a thread should keep the others waiting
 CHUNK_SIZES = 16, 2048  # tokens: by the greater, a chunk's set-up costs nothing, and shuffling still mixes the text
 
@@ -27,6 +32,10 @@ def noise_distribution(counts: Array, exponent: float) -> Array:
         return np.full(len(counts), 1 / len(counts))
     weights = np.maximum(counts, 1.0) ** exponent * (counts > 0)
     return np.asarray(weights / weights.sum())
+
+
+def draws_per_pair(negative: int) -> float:
+    return max(min(negative, DRAWS_PER_CONTEXT), negative / HEAVIEST_DRAW)
 
 
 class Logistic:
@@ -73,6 +82,8 @@ class Logistic:
             negative=self._options.negative,
             alias=None if self._noise is None else alias_table(self._noise),
             first_output=firsts.get(OUTPUTS, 0),
+            draws_per_pair=draws_per_pair(self._options.negative),
+            burst_limit=BURST_LIMIT,
             links=self._tree,
             first_node=firsts.get(NODES, 0),
             held=bit_set(held) if held is not None and held.any() else None,

@@ -21,7 +21,7 @@ _ROUND_CHUNKS = 32  # for each thread, between chances for Ctrl-C
 
 def mean_loss(weights: Weights, text: Text, options: Options, counts: Array, tree: Array | None) -> float:
     """The objective's loss per pair. Its random draws are the same on every call."""
-    threads = _kernels.count_threads()
+    threads = _kernels.count_threads(options.threads)
     if options.uses("softmax"):
         kernel = softmax.kernel(weights, _BATCH_SIZE, threads)
         parts = [kernel.train(*b, np.zeros(b.n_batches, np.float32)) for b in _softmax_batches(text, options, threads)]

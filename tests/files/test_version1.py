@@ -29,7 +29,7 @@ def test_model():
 def test_checkpoint_resumes(tmp_path):
     path = shutil.copy(DATA / "v1-checkpoint.safetensors", tmp_path)
     assert len(csg.load(path).history) == 2
-    assert csg.train(TEXT, checkpoint=path, **OPTIONS).predict_context("cat") == pytest.approx(CHANCES, abs=1e-3)
+    assert csg.train(TEXT, checkpoint=path, **OPTIONS).predict_context("cat") == pytest.approx(CHANCES, abs=1e-2)
 
 
 def test_corpus():

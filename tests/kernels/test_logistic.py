@@ -1,4 +1,4 @@
-import itertools
+import math
 
 import numpy as np
 import pytest
@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from support import assert_same_changes, make_text, matrices_of, random_weights, text_for
 
 from csg import Options, reference
-from csg._kernels.sampling import alias_table, chunk_noise, chunk_windows
+from csg._kernels.sampling import alias_table, chunk_noise, chunk_tokens, chunk_windows
 from csg._kernels.trees import huffman_tree
-from csg.engine.logistic import Logistic, noise_distribution
+from csg.engine.logistic import BURST_LIMIT, Logistic, draws_per_pair, noise_distribution
 
 SEED = 7
 OBJECTIVES = ["negative", "hierarchical", ("hierarchical", "negative")]
@@ -19,41 +19,96 @@ def pieces(items, size):
     return [items[first : first + size] for first in range(0, len(items), size)]
 
 
-def noise_sets(simd, alias, start, negative):
-    """The noise words of each step of a chunk: pools of sets, each set used several times."""
-    n_sets, n_uses = simd.logistic.POOL_SHAPE
-    for pool in itertools.count(1):
-        yield from pieces(chunk_noise(alias, SEED, start, pool * n_sets * negative), negative)[-n_sets:] * n_uses
+class ReferenceChunk:
+    """The reference's steps on the kernel's draws, cut into the kernel's steps."""
 
+    def __init__(self, simd, matrices, text, options, counts, start, size, rate):
+        self.shapes, self.matrices, self.options, self.rate = simd.logistic.SHAPES, matrices, options, rate
+        self.links = huffman_tree(counts) if options.uses("hierarchical") else None
+        self.noise = chunk_noise(alias_table(noise_distribution(counts, 0.75)), SEED, start, 9000)
+        chunk = text.ids, text.lookup, SEED, options.window
+        self.rows, self.first, last = chunk_tokens(*chunk, start, size)
+        _, centres, lows, highs = chunk_windows(*chunk, options.shrink_window, start, size)
+        self.contexts = {
+            c: [*self.rows[low:c], *self.rows[c + 1 : high]] for c, low, high in zip(centres, lows, highs, strict=True)
+        }
+        self.loss = self.n_pairs = 0
+        for places in pieces(np.arange(self.first, last), self.shapes["bags" if options.cbow else "block"]):
+            (self.bags if options.cbow else self.block)(places)
 
-def reference_chunk(simd, matrices, text, options, counts, start, size, rate):
-    """The reference's steps on the kernel's draws, cut into the kernel's tiles."""
-    max_inputs, max_outputs = simd.logistic.TILE_SHAPE
-    links = huffman_tree(counts)
-    noise = noise_sets(simd, alias_table(noise_distribution(counts, 0.75)), start, options.negative)
-    rows, *windows = chunk_windows(text.ids, text.lookup, SEED, options.window, options.shrink_window, start, size)
-    loss = n_pairs = 0
+    def block(self, places):
+        options, rows, shapes = self.options, self.rows, self.shapes
+        sentence = np.cumsum(rows < 0) * 2 - (rows < 0)  # an end is a sentence of its own
+        distances = np.subtract.outer(places, np.arange(len(rows)))
+        together = np.equal.outer(sentence[places], sentence)
+        weights = reference.reach_chances(distances, options.window, options.shrink_window) * together
+        band = np.flatnonzero((together & (np.abs(distances) <= options.window)).any(axis=0))
+        is_narrow = (options.window + 1 if options.shrink_window else 2 * options.window) <= shapes["contexts"]
+        for part in pieces(band, shapes["band" if is_narrow else "contexts"]):
+            contexts, sources = weights[:, part].sum(axis=1), rows[places]
+            repeats = np.equal.outer(sources, sources).sum(axis=1)
+            rates = np.minimum(self.rate, np.maximum(self.rate, BURST_LIMIT / np.maximum(contexts, 1e-9)) / repeats)
+            self.n_pairs += contexts.sum()
+            if self.links is not None:
+                self.top_nodes(sources, rows[part], weights[:, part], rates)
+            if options.uses("negative") and contexts.any():
+                self.shared_noise(sources, rows[part], weights[:, part], rates)
+        for centre in [place for place in places if place in self.contexts and self.links is not None]:
+            path = [pair for pair in self.path(rows[centre]) if pair[0] >= shapes["top_nodes"]]
+            most = shapes["tile_outputs"]
+            for sources in pieces(self.contexts[centre], shapes["tile_inputs"]):
+                for tile in pieces(path, (len(path) + 1) // 2 if most < len(path) <= 2 * most else most):
+                    nodes, labels = zip(*tile, strict=True)
+                    self.loss += reference.logistic_step(
+                        *self.matrices[:: len(self.matrices) - 1], sources, nodes, labels, self.rate
+                    )
 
-    def tiles(word):
-        if options.uses("hierarchical"):
-            for tile in pieces(list(zip(*reference.tree_path(links, word), strict=True)), max_outputs):
-                yield matrices[-1], tile
-        if options.uses("negative"):
-            for tile in pieces([(word, 1), *((other, 0) for other in next(noise))], max_outputs):
-                yield matrices[1], [pair for pair in tile if pair != (word, 0)]
+    def path(self, word):
+        return list(zip(*reference.tree_path(self.links, word), strict=True))
 
-    for centre, low, high in zip(*windows, strict=True):
-        word, context = rows[centre], [*rows[low:centre], *rows[centre + 1 : high]]
-        mean, mean_step = matrices[0][context].mean(axis=0, keepdims=True), 0
-        for sources in [[0]] if options.cbow else pieces(context, max_inputs):
-            for outputs, tile in tiles(word):
-                inputs = mean.copy() if options.cbow else matrices[0]
-                if tile:
-                    loss += reference.logistic_step(inputs, outputs, sources, *zip(*tile, strict=True), rate)
-                mean_step += inputs - mean if options.cbow else 0
-            n_pairs += len(sources)
-        np.add.at(matrices[0], context, mean_step)
-    return loss, n_pairs
+    def top_nodes(self, sources, targets, weights, rates):
+        sides = np.zeros((2, len(sources), min(self.shapes["top_nodes"], len(self.matrices[-1]))))
+        for target, column in zip(targets, weights.T, strict=True):
+            for node, label in self.path(target) if target >= 0 else ():
+                if node < sides.shape[2]:
+                    sides[1 - label, :, node] += column
+        nodes = range(sides.shape[2])
+        self.loss += reference.block_step(self.matrices[0], self.matrices[-1], sources, nodes, *sides, rates)
+
+    def shared_noise(self, sources, targets, weights, rates):
+        mean_pairs = weights.sum() / np.count_nonzero(weights.sum(axis=1))
+        n_noise = 2 * max(1, int(draws_per_pair(self.options.negative) * mean_pairs / 2 + 0.501))
+        n_steps = math.ceil(n_noise / self.shapes["noise"])
+        n = 2 * math.ceil(n_noise / 2 / n_steps)
+        for step in range(n_steps):
+            noise, self.noise = self.noise[:n], self.noise[math.ceil(n / self.shapes["noise_uses"]) :]
+            no = reference.shared_noise_weights(weights, targets, noise, self.options.negative / n_steps)
+            sides = np.hstack([0 * no, weights * (step == 0)]), np.hstack([no, 0 * weights])
+            self.loss += reference.block_step(*self.matrices[:2], sources, [*noise, *targets], *sides, rates)
+
+    def bags(self, places):
+        """The gradients are all from before the step. The rows then move one at a time."""
+        negative, n_sets, steps = self.options.negative, self.shapes["noise_sets"], []
+        for centre in [place for place in places if place in self.contexts]:
+            word, mean = self.rows[centre], self.matrices[0][self.contexts[centre]].mean(axis=0)
+            outputs = [(-1, *pair) for pair in self.path(word)] if self.links is not None else []
+            if self.options.uses("negative"):
+                turn, own = divmod(centre - self.first, n_sets)
+                noise = self.noise[turn * negative // 8 * n_sets + own :: n_sets][:negative]
+                outputs += [(1, word, 1), *((1, other, 0) for other in noise if other != word)]
+            errors = []
+            for matrix, row, label in outputs:
+                score = self.matrices[matrix][row] @ mean * (2 * label - 1)
+                self.loss += np.logaddexp(0, -score)
+                errors.append((matrix, row, self.rate * (2 * label - 1) * np.exp(-np.logaddexp(0, score))))
+            steps.append((centre, mean, errors))
+        self.n_pairs += len(steps)
+        for centre, mean, errors in steps:
+            mean_step = 0
+            for matrix, row, error in errors:
+                mean_step = mean_step + error * self.matrices[matrix][row]
+                self.matrices[matrix][row] += error * mean
+            np.add.at(self.matrices[0], self.contexts[centre], mean_step)
 
 
 def check(simd, sentences, n_words, options, scale=1.0, rate=0.02):
@@ -65,9 +120,12 @@ def check(simd, sentences, n_words, options, scale=1.0, rate=0.02):
         SEED, starts, np.full(len(starts), rate, np.float32), 1
     )
     after = [matrix.copy() for matrix in before]
-    expected = [reference_chunk(simd, after, text, options, counts, s, logistic.chunk_size, rate) for s in starts]
-    assert totals == pytest.approx(tuple(np.sum(expected, axis=0)), rel=2e-5)
-    assert_same_changes(weights, before, after)
+    chunks = [ReferenceChunk(simd, after, text, options, counts, s, logistic.chunk_size, rate) for s in starts]
+    # bfloat16 has 8 bits. The same source is held to float32's precision on every other instruction set.
+    is_rounded = simd.logistic.ROUNDS_TO_BFLOAT16 and not options.cbow
+    assert totals[0] == pytest.approx(sum(chunk.loss for chunk in chunks), rel=2**-7 if is_rounded else 2e-5)
+    assert totals[1] == pytest.approx(sum(chunk.n_pairs for chunk in chunks), rel=1e-6)
+    assert_same_changes(weights, before, after, 2**-6 if is_rounded else 1e-4)
 
 
 @pytest.mark.parametrize("architecture", ["skipgram", "cbow"])
@@ -84,7 +142,17 @@ class TestAgainstReference:
     def test_any_text(self, simd, objective, architecture, sentences, **options):
         check(simd, sentences, 12, Options(objective, architecture, **options))
 
-    def test_several_chunks_and_pools(self, simd, objective, architecture):
+    @pytest.mark.parametrize(
+        "more", [{"window": 15}, {"window": 30, "shrink_window": False}, {"negative": 99}], ids=str
+    )
+    def test_wide_windows_and_much_noise(self, simd, objective, architecture, more):
+        sentence = np.random.default_rng(0).integers(99, size=90).tolist()
+        check(simd, [sentence], 99, Options(objective, architecture, dim=40, sample=0, **more), rate=0.002)
+
+    def test_a_run_of_one_word(self, simd, objective, architecture):
+        check(simd, [[0] * 40 + [1, 2]], 3, Options(objective, architecture, dim=20, sample=0))
+
+    def test_several_chunks(self, simd, objective, architecture):
         sentence = np.random.default_rng(0).integers(300, size=2200).tolist()
         check(simd, [sentence], 300, Options(objective, architecture, dim=5, window=2, sample=2e-3))
 
@@ -92,8 +160,32 @@ class TestAgainstReference:
         check(simd, [[0, 1, 2, 1, 3]], 5, Options(objective, architecture, dim=9, sample=0), scale=100, rate=1e-3)
 
 
-def test_held_rows_stay_while_the_rest_move(simd):
-    options, counts = Options(dim=7, sample=0), np.ones(6, np.int64)
+@pytest.mark.parametrize("shrink", [True, False])
+def test_the_blocks_expected_gradient_is_word2vecs(simd, shrink):
+    """word2vec's is summed exactly, over every radius and every noise word. The kernel's is a mean over its draws."""
+    sentences, counts, n_seeds = [[0, 1, 2, 0, 3, 4, 5, 1] * 3, [2, 2, 5]], np.array([9, 5, 4, 3, 2, 1]), 4000
+    options = Options(dim=6, window=3, negative=4, sample=0, shrink_window=shrink)
+    weights, before = random_weights(6, options)
+    expected, radii = np.zeros((2, 6, 6)), [1, 2, 3] if shrink else [3]
+    for radius in radii:
+        for centre, context in (pair for sentence in sentences for pair in reference.windows(sentence, radius)):
+            for word, chance in enumerate(noise_distribution(counts, 0.75)):
+                after = np.array(before)
+                reference.negative_sampling_step(*after, context, centre, [word] * options.negative, 1.0)
+                expected += (after - before) * chance / len(radii)
+    kernel, rate = Logistic(text_for(sentences, 6, options), options, counts, None).kernel(weights, 64), 1e-4
+    start, total = weights.rows.copy(), np.zeros(weights.rows.shape)
+    for seed in range(n_seeds):
+        kernel.train(seed, np.zeros(1, np.int64), np.full(1, rate, np.float32), 1)
+        total += weights.rows - start
+        weights.rows[:] = start
+    found = total[:, :6].reshape(2, 6, 6) / n_seeds / rate
+    np.testing.assert_allclose(found, expected, atol=0.02 * np.abs(expected).max())
+
+
+@pytest.mark.parametrize("architecture", ["skipgram", "cbow"])
+def test_held_rows_stay_while_the_rest_move(simd, architecture):
+    options, counts = Options("negative", architecture, dim=7, sample=0), np.ones(6, np.int64)
     weights, before = random_weights(6, options)
     held = np.isin(np.arange(12), [1, 6 + 4])
     kernel = Logistic(make_text([[0, 1, 2, 3] * 9], 6), options, counts, None).kernel(weights, 64, held)

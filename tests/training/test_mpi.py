@@ -5,12 +5,14 @@ import shutil
 import subprocess
 import sys
 import time
+from types import SimpleNamespace
 
 import psutil
 import pytest
 from support import MPIEXEC, same_weights, topic_purity
 
 import csg
+from csg.training.parallel import sharing
 
 SCRIPT = """
 import sys, csg
@@ -101,3 +103,18 @@ def test_resume_after_a_rank_is_killed(text_file, tmp_path):
     assert len(csg.load(checkpoint).history) < 200
     assert run([*plain, "--checkpoint", checkpoint]).returncode == 0
     assert same_weights(csg.load(tmp_path / "model"), unbroken)
+
+
+def test_a_launcher_that_leaves_each_task_alone_is_an_error(text_file, tmp_path, monkeypatch):
+    monkeypatch.setenv("SLURM_STEP_NUM_TASKS", "4")
+    assert "SLURM_STEP_NUM_TASKS is 4, but MPI sees this task alone" in run(command(1, text_file, tmp_path)[3:]).stderr
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(("others", "threads"), [([{4, 5, 6, 7}], 4), ([{0, 1, 2, 3}, {4, 5, 6, 7}], 2)])
+def test_ranks_divide_only_the_cores_that_they_share(monkeypatch, others, threads):
+    group = SimpleNamespace(size=2, gather=lambda mine: [mine, ("far", mine[1]), *((mine[0], o) for o in others)])
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: {0, 1, 2, 3}, raising=False)
+    for name in ("count_threads", "machine.count_cores"):
+        monkeypatch.setattr(f"csg._kernels.{name}", lambda: 4)
+    assert sharing.own_threads(group, None) == threads

@@ -209,3 +209,14 @@ def test_a_closed_stream_is_a_warning(sentences, monkeypatch):
 def test_pairs_count_the_corpus_under_both_softmax_solvers(sentences, sample):
     train = partial(csg.train, sentences, objective="softmax", dim=4, epochs=1, sample=sample)
     assert train().history[0].pairs == pytest.approx(train(solver="sgd").history[0].pairs, rel=0.05)
+
+
+@every_mode
+@pytest.mark.parametrize("kind", ["runs", "one common word"])
+def test_runs_of_one_token_stay_stable(sentences, mode, kind):
+    rows = [row if index % 20 else ["a0"] * 200 for index, row in enumerate(sentences)]
+    if kind == "one common word":
+        rows = [[token for word in row for token in (word, "the", "the")] for row in sentences]
+    model = csg.train(rows, dim=16, sample=0, epochs=3, **mode)
+    assert np.abs(model.input_vectors).max() < 20
+    assert topic_purity(model.vectors) > 0.9

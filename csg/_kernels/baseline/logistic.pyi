@@ -1,8 +1,8 @@
 from csg._types import Array, Floats
 
 LONGEST_PATH: int
-TILE_SHAPE: tuple[int, int]
-POOL_SHAPE: tuple[int, int]
+ROUNDS_TO_BFLOAT16: bool
+SHAPES: dict[str, int]
 
 class Trainer:
     def __init__(
@@ -20,6 +20,8 @@ class Trainer:
         negative: int,
         alias: Array | None,
         first_output: int,
+        draws_per_pair: float,
+        burst_limit: float,
         links: Array | None,
         first_node: int,
         held: Array | None,

@@ -1,5 +1,6 @@
 """How the members of a group divide a corpus, and a machine's cores."""
 
+import os
 import platform
 from typing import Any
 
@@ -10,13 +11,12 @@ from csg.training.parallel.group import Group
 
 
 def own_threads(group: Group, threads: int | None) -> int:
-    """By default, the ranks of one machine divide its cores."""
+    """By default, ranks divide the cores that they have in common. One that is bound to its own keeps them all."""
     if group.size == 1:
         return _kernels.count_threads(threads)
-    import psutil
-
-    neighbours = group.gather(host := platform.node()).count(host)
-    return threads or max(1, min(_kernels.count_threads(), (psutil.cpu_count() or 1) // neighbours))
+    host, cores = platform.node(), os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else {0}
+    sharers = sum(other == host and bool(theirs & cores) for other, theirs in group.gather((host, cores)))
+    return threads or max(1, min(_kernels.count_threads(), _kernels.machine.count_cores() // sharers))
 
 
 def own_share(group: Group, source: Any) -> tuple[int, int]:

@@ -64,7 +64,10 @@ class CountsSolver(Solver):
         text, seed, workers = self.job.text, stream_seed(self._seed), self.plan.workers
         self._counts = count_pairs(text, seed, workers, self.plan.options.memory, advance)
         if is_fresh and len(self._counts.entries):
-            spectral_start(self.state.weights, self._counts, text.kept_counts, seed, workers)
+            from threadpoolctl import threadpool_limits
+
+            with threadpool_limits(min(workers, _kernels.count_threads()), "blas"):
+                spectral_start(self.state.weights, self._counts, text.kept_counts, seed, workers)
 
     def train(self, epoch: int, first: int, stop: int, rate_scale: float = 1) -> tuple[float, float]:
         if not len(self._counts.entries):

@@ -1,0 +1,94 @@
+"""CBOW, a few windows at a time. Each has its own outputs: noise shared by a block would cost it quality."""
+
+from libc.stdint cimport int32_t
+
+from bag cimport BOTH, SPREAD, SUM, Bag, dot_rows, work_bag
+from intrinsics cimport prefetch, prefetch_row
+from noise cimport NOISE_SETS, draw_up_to, first_noise
+from replica cimport find_row
+from sigmoid cimport logistic_gradient
+from simd cimport LANES, load, splat, store, sum_lanes, vec, vmax
+from worker cimport BAGS, RARE_LINK, Job, Worker, gather_window, sink_for, window_sinks
+
+
+cdef inline Py_ssize_t list_outputs(const Job* job, Worker* worker, Py_ssize_t centre, Py_ssize_t n) noexcept nogil:
+    """Add a CBOW centre's outputs to the `n` in the worker's list, and return their new number."""
+    cdef int32_t word = worker.chunk.rows[centre], link = -1 if job.links == NULL else job.links[word]
+    cdef Py_ssize_t j, at, first_draw = first_noise(job, centre - worker.chunk.first)
+    while link >= 0:
+        worker.outputs[n] = worker.output_sinks[n] = find_row(&worker.replica, job.first_node + (link >> 1))
+        worker.signs[n] = 1 - 2 * (link & 1)
+        if link >= RARE_LINK:
+            prefetch_row(worker.outputs[n], job.width)
+        link = job.links[job.n_words + (link >> 1)]
+        n += 1
+    if job.negative:
+        worker.outputs[n] = worker.output_sinks[n] = worker.output_rows[centre]
+        worker.signs[n] = 1
+        n += 1
+    for j in range(job.negative):
+        at = (first_draw + j * NOISE_SETS) & job.ring_mask
+        worker.outputs[n] = worker.noise.rows[at]
+        worker.output_sinks[n] = sink_for(job, worker, job.first_output + worker.noise.words[at], worker.outputs[n])
+        worker.signs[n] = -(worker.noise.words[at] != word)
+        n += 1
+    return n
+
+
+cdef inline void train_bags(const Job* job, Worker* worker, Py_ssize_t first, Py_ssize_t n_bags) noexcept nogil:
+    """One CBOW step for the windows of these centres, all from the same weights."""
+    cdef Py_ssize_t bounds[BAGS + 1]
+    cdef Py_ssize_t i, j, size, ahead, last = worker.chunk.length - 1, width = job.width
+    # The last noise word of the token that is next to use this one's set.
+    cdef Py_ssize_t next_noise = first_noise(job, first + NOISE_SETS - worker.chunk.first)
+    next_noise += (job.negative - 1) * NOISE_SETS
+    cdef Py_ssize_t sizes[BAGS]
+    cdef float** rows
+    cdef float* mean
+    cdef vec sign, loss = splat(0)
+    if job.negative:
+        draw_up_to(job, worker, next_noise + BAGS)
+    bounds[0] = 0
+    for i in range(n_bags):
+        bounds[i + 1] = bounds[i]
+        if worker.highs[first + i] - worker.lows[first + i] > 1:
+            bounds[i + 1] = list_outputs(job, worker, first + i, bounds[i])
+            worker.n_pairs += 1
+    for i in range(n_bags):
+        rows = worker.inputs + i * 2 * job.text.window
+        sizes[i] = size = gather_window(job, worker, first + i, rows)
+        work_bag(Bag(rows, rows, NULL, <float>1 / max(size, 1), size, worker.means + i * width, NULL), width, SUM)
+        ahead = min(first + i + 2 * BAGS, last)
+        prefetch_row(worker.input_rows[min(ahead + job.text.window, last)], width)
+        if job.links != NULL:
+            prefetch(job.links + max(worker.chunk.rows[ahead], 0))
+    for i in range(n_bags):
+        dot_rows(
+            worker.scores + bounds[i], worker.means + i * width, worker.outputs + bounds[i], bounds[i + 1] - bounds[i],
+            width,
+        )
+        if job.negative:
+            prefetch_row(worker.output_rows[min(first + i + 2 * BAGS, last)], width)
+    store(worker.signs + bounds[n_bags], splat(0))
+    store(worker.scores + bounds[n_bags], splat(0))
+    for j from 0 <= j < bounds[n_bags] by LANES:
+        sign = load(worker.signs + j)
+        store(
+            worker.scores + j,
+            logistic_gradient(
+                load(worker.scores + j), vmax(sign, splat(0)), vmax(-sign, splat(0)), splat(worker.rate), &loss
+            ),
+        )
+    worker.block.loss += sum_lanes(loss)
+    if worker.rate == 0:
+        return
+    for i in range(n_bags):
+        j, size, mean = bounds[i], bounds[i + 1] - bounds[i], worker.means + i * width
+        work_bag(
+            Bag(worker.outputs + j, worker.output_sinks + j, worker.scores + j, 1, size, worker.mean_step, mean),
+            width, BOTH,
+        )
+        rows = window_sinks(job, worker, first + i, worker.inputs + i * 2 * job.text.window)
+        work_bag(Bag(rows, rows, NULL, 1, sizes[i], NULL, worker.mean_step), width, SPREAD)
+        if job.negative:
+            prefetch_row(worker.noise.rows[(next_noise + i) & job.ring_mask], width)
