@@ -59,12 +59,16 @@ cdef inline char* copy_cell(char* out, Cell cell) noexcept nogil:
     return out
 
 
-def column_lines(bytes data, char delimiter, Py_ssize_t column, Py_ssize_t width, bytes name, bint is_last):
+cdef inline bint spells(const char* at, const char* stop, bytes text) noexcept:
+    return stop - at == len(text) and memcmp(at, <const char*>text, stop - at) == 0
+
+
+def column_lines(bytes data, char delimiter, Py_ssize_t column, Py_ssize_t width, bytes header, bint is_last):
     """A line for each whole row of `data`, which holds that row's cell; and the number of bytes used.
 
     `data` is UTF-8, and ends in a line feed. A row may have fewer than `width` cells, and no more but empty ones.
-    A cell that repeats the column's `name` is left empty. Most TSV is never quoted, so there a quote is text unless
-    it encloses a whole cell.
+    A row that repeats the `header`, as in joined files, gives an empty line, and so does R's bare NA.
+    Most TSV is never quoted, so there a quote is text unless it encloses a whole cell.
     """
     if not data.endswith(b"\n"):
         raise ValueError("the data must end in a line feed")
@@ -77,8 +81,7 @@ def column_lines(bytes data, char delimiter, Py_ssize_t column, Py_ssize_t width
     cdef const char* at = start
     cdef const char* line_end = find(at, stop, c"\n")
     cdef const char* opening
-    cdef const char* header = name
-    cdef Py_ssize_t index = 0, header_length = len(name)
+    cdef Py_ssize_t index = 0
     cdef Cell cell, wanted = Cell(NULL, NULL, NULL, False)
     cdef bint is_text
     while at < stop:
@@ -108,10 +111,9 @@ def column_lines(bytes data, char delimiter, Py_ssize_t column, Py_ssize_t width
             raise BadRow(f"this row has more than {width} cells", row - start)
         at, index = cell.end + 1, index + 1
         if cell.end[0] == c"\n":
-            if index > column and (
-                wanted.stop - wanted.start != header_length or memcmp(wanted.start, header, header_length)
-            ):
-                out = copy_cell(out, wanted)
+            if index > column and not spells(row, cell.end, header):
+                if wanted.quoted or not spells(wanted.start, wanted.stop, b"NA"):
+                    out = copy_cell(out, wanted)
             out[0] = c"\n"
             out += 1
             row, index = at, 0

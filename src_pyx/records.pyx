@@ -9,7 +9,7 @@ from libc.string cimport memchr, memcpy
 
 cdef enum:
     KEY_TAIL = 256  # the most bytes of a key after its first space
-    EVIDENCE = 3  # fewer floats are plausible by chance too often
+    EVIDENCE = 5  # fewer floats are plausible by chance too often
 
 
 cdef Py_ssize_t count_plausible(const char* at, Py_ssize_t size) noexcept:
@@ -28,17 +28,25 @@ cdef Py_ssize_t count_plausible(const char* at, Py_ssize_t size) noexcept:
     return n
 
 
-cdef const char* key_end(const char* space, const char* stop, Py_ssize_t size, bint in_lines) noexcept:
-    """The first `space`, or a later one if the floats fit only there. `in_lines`: the last record had a line feed."""
+cdef const char* key_end(
+    const char* space, const char* stop, Py_ssize_t size, bint in_lines, const char* last_row
+) noexcept:
+    """The first `space`, or a later one if the floats fit only there.
+
+    in_lines: whether the last record had a line feed. last_row: its floats, or NULL.
+    """
     cdef const char* other = space + 1
     cdef bint ends_line = space[1 + size] == c"\n"  # a bytes object has a NUL after its end
+    cdef Py_ssize_t needed
     while other < min(space + KEY_TAIL, stop - size) and <uint8_t>other[0] >= c" ":
         if other[0] == c" ":
             if in_lines and not ends_line and other[1 + size] == c"\n":
                 return other
-            if ends_line <= (other[1 + size] == c"\n") and count_plausible(other + 1, size) >= EVIDENCE:
-                if count_plausible(space + 1, size) < 0:
-                    return other
+            needed = 1 if last_row != NULL and count_plausible(last_row, size) == size // 4 else EVIDENCE
+            if ends_line and other[1 + size] != c"\n":
+                needed = 2 * EVIDENCE
+            if count_plausible(space + 1, size) < 0 and count_plausible(other + 1, size) >= needed:
+                return other
         other += 1
     return space
 
@@ -58,7 +66,7 @@ def read_records(bytes data, uint8_t[:, ::1] rows, bint is_last):
         space = <const char*>memchr(at, c" ", stop - at)
         if space == NULL or stop - space <= size + (0 if is_last else KEY_TAIL + 1):
             break
-        space = key_end(space, stop, size, at[0] == c"\n")
+        space = key_end(space, stop, size, at[0] == c"\n", at - size if row else NULL)
         while at[0] == c"\n":
             at += 1
         keys.append(at[:space - at])

@@ -4,7 +4,6 @@ import io
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any
 
 from csg.corpus.decoding import Block, aligned, decoded
 from csg.corpus.tables import cells, delimited, header, json_lines, parquet
@@ -30,7 +29,7 @@ def content_of(stream: Source | io.TextIOBase, label: str, suffix: str, reading:
         if stream.start[4:10] == b'\0\0\0\0{"':
             raise ValueError(f"{label} is a safetensors file, not text; open a saved corpus with csg.Corpus.load")
     blocks = decoded(stream, label, reading.encoding, reading.errors)
-    if reading.verbatim:
+    if reading.verbatim or _takes_lines_apart(reading):
         return plain_content(blocks, label, reading)
     sample = ""
     for text, _ in blocks:
@@ -39,14 +38,9 @@ def content_of(stream: Source | io.TextIOBase, label: str, suffix: str, reading:
     sample = sample.lstrip("\ufeff")
     blocks = chain([(sample, 1)] if sample else [], blocks)
     if json_lines.is_json(sample, suffix):
-        if not _parses_json_itself(sample, reading):
-            return _column(
-                json_lines.read_column(aligned(blocks, label, True), label, reading.column), f"{label}, line"
-            )
-    elif found := header.find_layout(sample, label, suffix, reading):
-        layout, column = found
-        if not _wants_whole_lines(reading, layout.cells(column)[:5]):
-            return _column(delimited.read_column(aligned(blocks, label, True), label, layout, column), f"{label}, row")
+        return _column(json_lines.read_column(aligned(blocks, label, True), label, reading.column), f"{label}, line")
+    if found := header.find_layout(sample, label, suffix, reading):
+        return _column(delimited.read_column(aligned(blocks, label, True), label, *found), f"{label}, row")
     check_not_printed(sample, label, reading)
     return plain_content(blocks, label, reading)
 
@@ -55,21 +49,15 @@ def _column(batches: Iterator[cells.Batch], place: str) -> Content:
     return Content(cells.with_lists_parsed(batches, place), place)
 
 
-def _wants_whole_lines(reading: Reading, texts: list[Any]) -> bool:
-    """A function that fails on a table's text was written to take the table's lines apart."""
+def _takes_lines_apart(reading: Reading) -> bool:
+    """A tokenizer function that fails on plain text was written for a table's whole lines, as `json.loads` is."""
     if not callable(reading.tokenizer) or reading.column is not None:
         return False
     try:
-        for text in texts:
-            list(reading.tokenizer(text))
+        list(reading.tokenizer("1 2"))
     except Exception:
         return True
     return False
-
-
-def _parses_json_itself(sample: str, reading: Reading) -> bool:
-    """Whether the tokenizer is a function that needs JSON, as `json.loads` does."""
-    return _wants_whole_lines(reading, ["Some text."]) and not _wants_whole_lines(reading, sample.split("\n", 1)[:1])
 
 
 def check_not_printed(sample: str, label: str, reading: Reading) -> None:

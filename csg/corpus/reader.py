@@ -64,7 +64,9 @@ class Reader:
         self._spacing.check(", ".join(map(str, source[:3])) if isinstance(source, Paths) and source else "the corpus")
 
     def _files(self, paths: list[Path], share: tuple[int, int] = WHOLE) -> Iterator[Array]:
-        for piece in share_of(list(list_files(paths)), *share, self._can_be_cut, not self._reading.verbatim):
+        for piece in share_of(
+            list_files(paths, self._reading.verbatim), *share, self._can_be_cut, not self._reading.verbatim
+        ):
             with open(piece.path, "rb") as stream:
                 if piece.stop is None:
                     yield from self._stream(stream, str(piece), piece.stripe)
@@ -110,7 +112,7 @@ class Reader:
             return self._tokens([self._split_line(line, place, i) for i, line in enumerate(text.split("\n"))], place)
         if self._reading.tokenizer == "chinese":
             text = segment_chinese(text)
-        elif not self._reading.verbatim:
+        else:
             self._spacing.sample(text)
         data = text.encode("utf-8", "surrogatepass")
         try:

@@ -2,6 +2,7 @@
 
 import io
 import os
+import stat
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from itertools import chain
@@ -9,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from csg.corpus.decoding import MAX_UNBROKEN
-from csg.files.archives import is_hidden
+from csg.files.archives import is_hidden, without_paperwork
 
 WHOLE = (0, 1)
 
@@ -60,14 +61,21 @@ def _is_path(item: Any, must_exist: bool) -> bool:
     return os.path.isfile(item)
 
 
-def list_files(paths: Iterable[Path]) -> Iterator[Path]:
+def list_files(paths: Iterable[Path], verbatim: bool) -> list[Path]:
     """The paths, with each folder replaced by the files under it that are not hidden, in order of name."""
+    files: list[Path] = []
     for path in paths:
-        if path.is_dir():
-            yield from list_files(path / name for name in sorted(os.listdir(path)) if not is_hidden(name))
-        else:
-            path.stat()
-            yield path
+        found = list(_files_under(os.fspath(path)))
+        files += map(Path, found if verbatim else without_paperwork(found))
+    return files
+
+
+def _files_under(path: str) -> Iterator[str]:
+    if stat.S_ISDIR(os.stat(path).st_mode):
+        for name in sorted(name for name in os.listdir(path) if not is_hidden(name)):
+            yield from _files_under(os.path.join(path, name))
+    else:
+        yield path
 
 
 def share_of(

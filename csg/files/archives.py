@@ -12,12 +12,21 @@ from csg._types import PathLike
 from csg.files.streams import Meter, Source, content_suffix, foreign_format, is_compressed, reporting_damage
 
 _PACKED_SUFFIXES = (".zip", ".tar", ".tgz", ".parquet")
+TABLE_SUFFIXES = (".csv", ".jsonl", ".ndjson", ".parquet")
+_BESIDE_TABLES = re.compile(r"(?i)(readme|licen[cs]e)(\.\w+)?|dataset_infos?\.json|_[^.]*")
 _PAPERWORK = re.compile(r"(?i)(readme|licen[cs]e|copying|notice)\b.*|.*\.(md|json|pdf|html)")
 
 
 def is_hidden(name: str) -> bool:
     """Whether a file or folder of this name is the system's, rather than the user's."""
     return (name.startswith(".") and name != "..") or name.lower() in ("__macosx", "thumbs.db", "desktop.ini")
+
+
+def without_paperwork(names: list[str]) -> list[str]:
+    """Tables are published beside a README and their writer's bookkeeping, which are then no part of the text."""
+    if not any(content_suffix(name) in TABLE_SUFFIXES for name in names):
+        return names
+    return [name for name in names if not _BESIDE_TABLES.fullmatch(PurePath(name).name)]
 
 
 def _is_zip(source: Source) -> bool:
@@ -70,6 +79,8 @@ def _zip_members(source: Source) -> Iterator[tuple[str, Any, Meter]]:
         if "[Content_Types].xml" in archive.namelist() or "mimetype" in archive.namelist():
             raise ValueError(f"{source.label} is a spreadsheet, document or book; save it as CSV or as plain text")
         members = [member for member in archive.infolist() if not member.is_dir() and _is_shown(member.filename)]
+        wanted = set(without_paperwork([member.filename for member in members]))
+        members = [member for member in members if member.filename in wanted]
         meter.check(sum(member.file_size for member in members))
         for member in sorted(members, key=lambda member: member.filename.split("/")):
             try:

@@ -26,6 +26,8 @@ def make_request(source: Any, keywords: dict[str, Any], origin: Origin) -> Reque
     reading_names = setting_names(Reading)
     reject_unknown(keywords, [*setting_names(Options), *reading_names, "reading"])
     base = {name: getattr(origin.model.options, name) for name in _INHERITED} if origin.model else {}
+    if "reading" in base and keywords.get("column") is not None:
+        base["reading"] = replace(base["reading"], verbatim=False)
     if origin.vectors is not None:
         base["dim"] = origin.vectors.dim
     options = Options(**base | {name: value for name, value in keywords.items() if name not in reading_names})

@@ -11,9 +11,10 @@ from csg.files.archives import open_one
 from csg.files.streams import foreign_format
 
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
-_RATING = re.compile(r"(?i)(?!sd|std|var).*(sim|score|rating|mean|av(era)?g|human|gold|related)")
+_RATING = re.compile(r"(?i)(?!.*(sd|std|var|num|count|assoc)).*(sim|score|rating|mean|av(era)?g|human|gold|related)")
 _WORD = re.compile(r"(?i)(word|term|w)[ _]?[12ab]")
 _DELIMITED = re.compile(r"([\t;,|]).*\1")
+_COMMENT = re.compile(r'(?i)\s*"?#(?![\t,;]word)')  # but for a header whose first column is "#"
 _TITLE_ROWS = 10
 
 
@@ -29,7 +30,7 @@ def read_lines(path: PathLike) -> list[tuple[int, str]]:
         line = data.count(10, 0, error.start) + 1
         raise ValueError(f"{path}, line {line}: not UTF-8; save the file as UTF-8") from None
     lines = enumerate(text.splitlines(), 1)
-    return [(number, line) for number, line in lines if line.strip(' \t,;"') and not re.match(r'\s*"?#', line)]
+    return [(number, line) for number, line in lines if line.strip(' \t,;"') and not _COMMENT.match(line)]
 
 
 def holds_analogies(path: PathLike) -> bool:
@@ -69,7 +70,7 @@ def read_pairs(path: PathLike) -> list[tuple[tuple[str, str], float]]:
             break
     if width == 4 != len(names) and all(re.fullmatch(r"[^,]*,[^,]*,\d+(,\d+)?\s*", line) for _, line, _ in rows):
         raise ValueError(f"{path}: its ratings seem to have decimal commas, between commas; use points or semicolons")
-    first, second, rating = _columns(path, names, is_numeric)
+    first, second, rating = _columns(path, names, is_numeric, [cells for _, _, cells in rows if len(cells) == width])
     pairs = []
     for number, line, cells in rows:
         fits = len(cells) == 3 if width == 3 else len(cells) > max(first, second, rating)
@@ -80,18 +81,22 @@ def read_pairs(path: PathLike) -> list[tuple[tuple[str, str], float]]:
     return pairs
 
 
-def _columns(path: PathLike, names: list[str], is_numeric: list[bool]) -> tuple[int, int, int]:
+def _columns(path: PathLike, names: list[str], is_numeric: list[bool], rows: list[list[str]]) -> tuple[int, int, int]:
     """The places of the two words and of the rating. With no header, that is the first number after the words."""
     width = len(is_numeric)
     if width == 3:
         return (1, 2, 0) if is_numeric == [True, False, False] else (0, 1, 2)
-    names = names if len(names) == width else []
+    names = ["", *names] if len(names) == width - 1 else names if len(names) == width else []  # R's are one short
     words = [at for at, name in enumerate(names) if _WORD.fullmatch(name)]
-    words = words if len(words) == 2 else [at for at in range(width) if not is_numeric[at]][:2]
-    numbers = [at for at in range(width) if is_numeric[at] and len(words) == 2 and at > words[1]]
+    if len(words) != 2:  # parts of speech and relations have few values, and sentences have spaces
+        texts = [at for at in range(width) if not is_numeric[at] and any(" " not in row[at] for row in rows)]
+        words = sorted(sorted(texts, key=lambda at: len({row[at] for row in rows}) <= min(8, len(rows) / 2))[:2])
+    numbers = [at for at in range(width) if is_numeric[at] and at not in words]
     if names and len(numbers) > 1:
         numbers = [at for at in numbers if _RATING.match(names[at])]
-    if not numbers:
+    elif len(words) == 2:
+        numbers = [at for at in numbers if at > words[1]][:1]
+    if len(numbers) != 1 or len(words) != 2:
         columns = f" among {', '.join(map(repr, names))}" * bool(names)
         raise ValueError(f"{path}: cannot tell two words and a rating{columns}; head them word1, word2 and score")
     return words[0], words[1], numbers[0]

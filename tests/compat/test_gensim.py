@@ -155,3 +155,8 @@ def test_one_call_and_two_give_the_same_model(sentences):
     in_steps.build_vocab(sentences)
     in_steps.train(sentences, epochs=5)
     assert np.array_equal(at_once.wv.vectors, in_steps.wv.vectors)
+
+
+def test_a_file_is_lines_of_words_as_in_gensim(tmp_path):
+    (path := tmp_path / "a.txt").write_text("id\ttext\n" + "1\tsome words here\n" * 9)
+    assert Word2Vec(LineSentence(path)).wv.index_to_key == ["1", "some", "words", "here"]

@@ -57,7 +57,7 @@ def test_a_column_called_text_needs_no_option(tmp_path, name):
 def test_another_column_must_be_named(tmp_path, name):
     path = table(tmp_path, name, "Review")
     assert read(path, column="review") == TOKENS
-    for options in ({}, {"column": "body"}, {"tokenizer": "words"}, {"separator": ","}):
+    for options in ({}, {"column": "body"}, {"tokenizer": "words"}, {"tokenizer": str.split}, {"separator": ","}):
         with pytest.raises(ValueError, match=r"'id', 'Review', 'label'.*column=") as error:
             read(path, **options)
         assert "separator=" in str(error.value) or options or ".csv" not in name
@@ -100,6 +100,12 @@ def test_any_csv_reads_as_the_csv_module_wrote_it(monkeypatch, rows, delimiter, 
         ("a.txt", "a b\nc d", {"column": "review"}),
         ("a.jsonl", '["a", "b"]\n["c", "d"]', {}),
         ("a.jsonl", '# exported\n{"text": "a b"}\n{"text": "c d"}', {}),
+        ("a.csv", "Report,Generated,2026-01-01\nid,text,label\n1,a b,x\n2,NA,x\n3,c d,x", {}),
+        ("a.tsv", '"text"\t"label"\n"1"\t"a b"\t"x"\n"2"\t"c d"\t"x"', {}),
+        ("a.csv", ",0\n0,a b\n1,c d", {"column": "0"}),
+        ("a.csv", "id,text\n1,\"('a', 'b')\"\n2,\"[np.str_('c'), np.str_('d')]\"", {}),
+        ("a.jsonl", '"a b"\n"c d"', {}),
+        ("a.jsonl", '[1, "a b"]\n[2, "c d"]', {"column": 1}),
         ("wiki_00", '{"id": 1}\n{"text": "a b"}\n\ufeff{"text": "c\\nd"}', {}),
         ("a.jsonl", '{"text": "a b"}\n{"text": "c d"}', {"tokenizer": lambda line: json.loads(line)["text"].split()}),
         ("a.jsonl", '{"text": "a b"}\n{"text": "c d"}', {"tokenizer": str.split}),
@@ -132,6 +138,8 @@ def test_quotes_in_tsv_that_was_never_quoted(tmp_path):
         ("a.jsonl", '{"text": "a"}\n{"text": "b', "line 2: this is no whole JSON"),
         ("a.jsonl", '{"text": "a"}\n{"text": {"en": "b"}}', "line 2: a column must hold"),
         ("a.json", '[{"text": "a"}]', "JSON Lines"),
+        ("a.json", '["this is a whole sentence", "and another"]', "JSON Lines"),
+        ("a.tsv", "id\tquery\n0\tred shoes\n1\that", "no column 'text'"),
         ("a.json", '[\n {\n  "text": "a"\n }\n]', "JSON Lines"),
         ("a.parquet", "PAR1\x15 and no more", "truncated or damaged"),
     ],
@@ -171,3 +179,39 @@ def test_any_json_lines_read_as_the_json_module_wrote_them(monkeypatch, rows, en
     records = [{"text": "x" * 50}, *(others | {"text": text, "z": others} for others, text in rows)]
     data = "\n".join(json.dumps(record, ensure_ascii=ensure_ascii) for record in records).encode()
     assert read(io.BytesIO(data)) == list(filter(None, [(record["text"] or "").split() for record in records]))
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "separator"),
+    [
+        ("a.tsv", "read\tthis\ttext\nwe\tlove\tnew york\nthe\tcat\tsat", None),
+        ("a.txt", "Yes, sir\nWell, the cat sat on the mat\nNo, the dog sat on the log", None),
+        ("a.txt", '{ "a" : 1 } is an object\n[1 2] are numbers', None),
+        ("a.txt", "[2020 10 11] hello there\n[2020 10 12] and again", None),
+        ("a.csv", "Banana,Limes\nOrganic Large Brown Eggs,Sparkling Water with Lime", ","),
+    ],
+)
+def test_lines_that_only_resemble_a_table_are_read_whole(tmp_path, name, text, separator):
+    assert read(saved(tmp_path, name, text), separator=separator) == [
+        line.split(separator) for line in text.split("\n")
+    ]
+
+
+def test_no_row_is_lost_without_a_header(tmp_path):
+    texts = ["Great", "the cat sat on the mat", "Great", "the dog sat on the log"]
+    assert len(read(saved(tmp_path, "a.csv", "".join(f"pos,{text}\n" for text in texts)), column=1)) == 4
+    pd.Series(texts[1:] * 9).to_csv(tmp_path / "a.csv")
+    assert len(read(tmp_path / "a.csv", column=1)) == 27
+
+
+@pytest.mark.parametrize(("name", "delimiter"), [("a.csv", ","), ("a.tsv", "\t")])
+def test_quotes_behind_backslashes(tmp_path, name, delimiter):
+    path = saved(tmp_path, name, 'id|text\n1|"he said \\"hi\\" \\\\"\n'.replace("|", delimiter))
+    assert read(path) == [["he", "said", '"hi"', "\\"]]
+
+
+def test_a_readme_beside_tables_is_left_out(tmp_path):
+    saved(tmp_path, "README.md", "license: mit")
+    assert read(tmp_path) == [["license:", "mit"]]
+    table(tmp_path, "a.parquet")
+    assert read(tmp_path) == TOKENS

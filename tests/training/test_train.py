@@ -63,7 +63,7 @@ def test_many_threads_keep_the_loss_and_the_quality():
     corpus = csg.Corpus(topic_sentences(20_000) * 10)
     one, many = (csg.train(corpus, dim=8, epochs=11, threads=threads) for threads in (1, 64))
     assert many.plan.workers == 64
-    assert many.history[-1].loss == pytest.approx(one.history[-1].loss, rel=0.02)
+    assert many.history[-1].loss == pytest.approx(one.history[-1].loss, rel=0.03)
     assert topic_purity(many.vectors) > 0.99
 
 

@@ -11,6 +11,9 @@ FORMS = {
     "each judge": ("Word 1,Word 2,Human (mean),1,2", "{a},{b},{s},9,7"),
     "no header": ("", "{a}\t{b}\tV\t{s}\tSYNONYMS"),
     "index": (",word1,word2,similarity", "3,{a},{b},{s}"),
+    "counts and spreads": ("#\tword1\tword2\tnum_ratings\tsim_sd\tsim_mean", "1\t{a}\t{b}\t9\t0.5\t{s}"),
+    "row names": ("word1\tword2\tsd\tscore", "7\t{a}\t{b}\t0.5\t{s}"),
+    "relation first": ("score,relation,left,right,sd", "{s},syn,{a},{b},0.5"),
     "rating first": ("", "{s} {a} {b}"),
     "semicolons": ("\ufeffsep=;\nTable 1;;\n;;\nWord 1;Word 2;Human (mean)", "{a};{b};{comma};;"),
     "quotes": ('"# a, b"\n"w1","w2","score"', '"{a}", "{b}","{comma}"'),
@@ -37,6 +40,7 @@ def test_pairs_as_published_and_as_spreadsheets_save_them(tmp_path, form):
         ("a,b,c,d", "{a},{b},{s},1.5", "among 'a', 'b', 'c', 'd'"),
         ("a b 1\nc d x", "{a} {b} {s}", "line 2"),
         ("w1,w2,score\nc,d,n/a", "{a},{b},{s}", "line 2"),
+        ("word1,word2,similarity,relatedness", "{a},{b},{s},1.5", "cannot tell"),
         ("<!DOCTYPE html>", "", "HTML"),
     ],
 )

@@ -218,3 +218,8 @@ def test_no_final_line_end(tmp_path, line, looks_cut):
         warnings.simplefilter("always")
         assert load(tmp_path, line).matrix[0, -1] == np.float32(line.split()[-1])
     assert ["looks truncated" in str(warning.message) for warning in caught] == [True] * looks_cut
+
+
+@pytest.mark.parametrize("first", [b"", b"word"])
+def test_a_pandas_header_is_no_vector(tmp_path, first):
+    assert load(tmp_path, first + b"\t0\t1\na\t0.5\t1.5\n").words == ["a"]

@@ -21,7 +21,7 @@ class LineSentence:
         self.source, self.max_sentence_length, self.limit = source, max_sentence_length, limit
 
     def __iter__(self) -> Iterator[list[str]]:
-        reading = Reading()
+        reading = Reading(verbatim=True)
         for line in itertools.islice(self._lines(), self.limit):
             words = reading.normalize(line + "\n").split()
             for first in range(0, len(words), self.max_sentence_length):

@@ -1,6 +1,7 @@
 """gensim's Word2Vec."""
 
 import math
+import os
 import secrets
 import warnings
 from collections.abc import Sequence
@@ -18,7 +19,9 @@ from csg.compat.gensim.unsupported import refuse
 from csg.corpus import Corpus
 from csg.corpus.text import keep_chances
 from csg.engine.layout import INPUTS
+from csg.files.archives import TABLE_SUFFIXES
 from csg.files.native import open_tensors, save_tensors
+from csg.files.streams import content_suffix
 from csg.model import Epoch, Model
 from csg.training.job import NoPairsError
 from csg.vectors import Vectors
@@ -127,7 +130,10 @@ class Word2Vec:
     def _read(self, sentences: Any, corpus_file: PathLike | None) -> Corpus:
         if (sentences is None) == (corpus_file is None):
             raise TypeError("give either an iterable of sentences or corpus_file")
-        return Corpus(fastest_source(sentences) if corpus_file is None else corpus_file, padding=None, progress=False)
+        source = fastest_source(sentences) if corpus_file is None else corpus_file
+        # gensim takes every file for lines of words. Only one that is named as a table is not.
+        is_table = isinstance(source, str | os.PathLike) and content_suffix(source) in TABLE_SUFFIXES
+        return Corpus(source, verbatim=not is_table, padding=None, progress=False)
 
     def _count(self, corpus: Corpus) -> Corpus:
         self.corpus_count, self.corpus_total_words = corpus.n_sentences, corpus.n_tokens

@@ -16,7 +16,9 @@ Batch: TypeAlias = tuple[Cells, int]
 """With the number of the first row."""
 
 _ITEM = r"""u?'(?:[^'\\]|\\.)*'|u?"(?:[^"\\]|\\.)*"|-?\d+\b"""
-_LIST_START = re.compile(rf"\[\s*(?:\]\s*$|(?:{_ITEM})(?:\s*\]\s*$|(?:,\s*|\s+)(?:{_ITEM})))")
+_LIST_START = re.compile(rf"[\[({{]\s*(?:\]$|(?:{_ITEM})(?:,?\s*[\])}}]$|(?:,\s*|\s+)(?:{_ITEM})))")
+_NUMPY_ITEM = re.compile(rf"np\.\w+\(({_ITEM})\)")
+_BRACKETS = ("[]", "()", "{}")
 
 
 def find_column(names: Sequence[str], column: str | int | None) -> int | None:
@@ -45,7 +47,10 @@ def too_long(place: str) -> ValueError:
 def are_printed_lists(text: str) -> bool:
     """Whether half or more of the first lines are such as ['a', 'b']."""
     lines = [line.strip() for line in text[: 2**16].split("\n", 100)[:100] if line.strip()]
-    return 2 * sum(bool(_LIST_START.match(line)) for line in lines) >= len(lines) > 0
+    if len(text) > 2**16 and lines:  # the last may be cut
+        lines[-1] += "]"
+    lists = [line for line in lines if line[-1] in "])}" and _LIST_START.match(_NUMPY_ITEM.sub(r"\1", line))]
+    return 2 * len(lists) >= len(lines) > 0
 
 
 def from_objects(cells: list[Any], place: Callable[[int], str]) -> Cells:
@@ -90,7 +95,8 @@ def _parsed(cell: str, label: str, row: int) -> list[Any]:
     tokens = cell[2:-2].split("', '")
     if cell.startswith("['") and cell.endswith("']") and cell.count("'") == 2 * len(tokens) and "\\" not in cell:
         return tokens
-    if cell and (cell[0] + cell[-1] != "[]" or re.sub(_ITEM, "", cell[1:-1]).strip(", ")):
+    cell = _NUMPY_ITEM.sub(r"\1", cell)
+    if cell and (cell[0] + cell[-1] not in _BRACKETS or re.sub(_ITEM, "", cell[1:-1]).strip(", ")):
         raise ValueError(
             f"{label} {row}: the column holds token lists, but {cell!r:.60} is no whole list; save them as JSON Lines"
         )

@@ -15,11 +15,12 @@ _OBJECT = re.compile(r'\s*(\[\s*)?\{\s*"(?:[^"\\\n]|\\.)*"\s*:')
 
 
 def starts_like_json(text: str) -> bool:
-    return bool(_OBJECT.match(text[:4096]))
+    first, end, _ = text[:4096].lstrip().partition("\n")
+    return bool(_OBJECT.match(text[:4096])) and (not end or first.rstrip()[-1] in "[]{},")
 
 
 def is_json(sample: str, suffix: str) -> bool:
-    return starts_like_json(sample) or (suffix in SUFFIXES and bool(re.search(r"(?m)^\s*[{\[]", sample[:4096])))
+    return starts_like_json(sample) or (suffix in SUFFIXES and bool(re.search(r'(?m)^\s*[{\["]', sample[:4096])))
 
 
 def records_of(text: str, label: str, first: int) -> list[Any]:
@@ -62,6 +63,11 @@ def names_in(records: list[Any]) -> list[str]:
     return list({name: None for record in records if isinstance(record, dict) for name in record})
 
 
+def _is_record(item: Any) -> bool:
+    """Rather than a token."""
+    return isinstance(item, dict | list) or (isinstance(item, str) and len(item.split()) > 4)
+
+
 def read_column(blocks: Iterable[Block], label: str, column: str | int | None) -> Iterator[cells.Batch]:
     """`blocks` hold whole lines. The column must be in some record of the first that has any."""
     key = None
@@ -74,9 +80,14 @@ def read_column(blocks: Iterable[Block], label: str, column: str | int | None) -
             if (place := cells.find_column(names, column)) is None:
                 raise cells.no_column(label, names, column)
             key = names[place]
-        if key is None and any(
-            isinstance(item, dict) for record in records if type(record) is list for item in record[:1]
+        if (
+            key is None
+            and column is None
+            and first == len(records) == 1
+            and any(_is_record(item) for record in records if type(record) is list for item in record[:1])
         ):
             raise ValueError(f"{label} is one JSON list of records; csg reads JSON Lines, which has one on each line")
+        if key is None and isinstance(column, int):
+            records = [record[column] if type(record) is list and column < len(record) else None for record in records]
         values = [record.get(key) if type(record) is dict else record for record in records]
         yield cells.from_objects(values, lambda index: f"{label}, line {first + index}"), first  # noqa: B023

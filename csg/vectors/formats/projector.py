@@ -18,7 +18,10 @@ def read_projector(rows: Rows, blocks: Iterable[bytes], labels: Path) -> None:
     while lines and not lines[-1]:
         lines.pop()
     # Several columns have a header, and one has none.
-    words = [line.split(b"\t")[0] for line in lines[1:]] if lines and b"\t" in lines[0] else lines
+    words = lines
+    if lines and len(names := lines[0].lower().split(b"\t")) > 1:
+        column = next((at for at, name in enumerate(names) if name in (b"word", b"token", b"name")), 0)
+        words = [b"".join(line.split(b"\t")[column : column + 1]) for line in lines[1:]]
     read_text(rows, _with_stand_ins(blocks), 1)
     if len(words) < len(rows.keys) or (len(words) > len(rows.keys) and not rows.is_full):
         raise ValueError(f"{rows.path} holds {len(rows.keys):,} vectors, but {labels} holds {len(words):,} words")

@@ -34,6 +34,8 @@ def read(path: PathLike, encoding: str, errors: str, limit: int | None, member: 
             rows = new_rows(min(len(lines[0].split()), MAX_DIM), None)
             read_projector(rows, blocks, labels_path(path))
             return rows.finish(encoding, errors)
+        if not header and _numbers_its_columns(lines):
+            blocks, lines = chain([next(blocks).split(lines[0], 1)[1]], blocks), lines[1:]
         count, dim = map(int, header.groups()) if header else (None, _width(lines))
         is_text = not header or _is_text(body, lines, dim)
         if is_text and lines:
@@ -53,6 +55,12 @@ def read(path: PathLike, encoding: str, errors: str, limit: int | None, member: 
 def _is_projector(path: PathLike, lines: list[bytes]) -> bool:
     """Numbers alone, between tabs, with their labels beside them."""
     return all(map(is_number, lines[0].strip().split(b"\t"))) and labels_path(path).is_file()
+
+
+def _numbers_its_columns(lines: list[bytes]) -> bool:
+    """Whether the first line is 0 1 2 and so on above decimals, as pandas heads a table."""
+    dim = numbers_at_end(lines[1]) if len(lines) > 1 and b"." in lines[1] else 0
+    return dim > 1 and lines[0].split()[-dim:] == [b"%d" % column for column in range(dim)]
 
 
 def _width(lines: list[bytes]) -> int:
