@@ -49,7 +49,7 @@ cdef void search_block(
             queries_t[k * pitch + q] = queries[first_query + q, k]
     for first from 0 <= first < matrix.shape[0] by TILE_ROWS:
         n_rows = min(<Py_ssize_t>TILE_ROWS, matrix.shape[0] - first)
-        multiply(Product(&matrix[first, 0], dim, 1, queries_t, pitch, tile, pitch, dim, False), n_rows, columns)
+        multiply(Product(&matrix[first, 0], dim, 1, queries_t, pitch, tile, pitch, dim, False), n_rows, columns, False)
         for q from 0 <= q < columns by LANES:
             store(peaks + q, splat(-INFINITY))
         for row in range(n_rows):

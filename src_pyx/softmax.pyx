@@ -7,6 +7,8 @@ An example has input rows, whose mean is h, and targets o with weights n_o that 
 W' moves against e h^T, and each input row against W'^T e. One forward pass serves all of an
 example's targets. Each worker owns a run of W' and goes through it in tiles that stay in cache;
 every sum has a fixed order, so the result does not depend on timing.
+
+u, y, e and the loss are always float32. The two products of the gradient may take their factors as bfloat16.
 """
 
 from cython.parallel cimport prange
@@ -16,10 +18,10 @@ from libc.string cimport memset
 
 from counts cimport Count
 from intrinsics cimport prefetch
-from matmul cimport Product, multiply, spread_stride
+from matmul cimport Product, multiply, pack_columns, pack_rows, spread_stride
 from optimiser cimport Optimiser, update_row
 from simd cimport (
-    LANES, add_scaled, flush_denormals, load, restore_denormals, splat, store, vec, vexp, vmax, whole_vectors,
+    LANES, PACK, add_scaled, flush_denormals, load, restore_denormals, splat, store, vec, vexp, vmax, whole_vectors,
 )
 
 import numpy as np
@@ -28,11 +30,14 @@ from csg._kernels.arrays import aligned_zeros
 
 cdef enum:
     TILE_ROWS = 96
+    LEAST_PACKED = 32  # examples, from which the gradient's products repay their packing into bfloat16
+    FEW_TILES = 32  # below which the short stages take less time than waking the other threads
 
 
 cdef struct Batch:
     Py_ssize_t size
     Py_ssize_t columns  # the size in whole vectors
+    bint is_packed
     Py_ssize_t pitch  # the stride of arrays that have a column for each example
     const int64_t* input_starts
     const int32_t* inputs
@@ -49,7 +54,11 @@ def most_workers(n_words):
 
 cdef void tile_product(Product product, Py_ssize_t n_rows, Py_ssize_t n_columns) noexcept nogil:
     """The one compiled copy of the unrolled product."""
-    multiply(product, n_rows, n_columns)
+    multiply(product, n_rows, n_columns, False)
+
+
+cdef void packed_product(Product product, Py_ssize_t n_rows, Py_ssize_t n_columns) noexcept nogil:
+    multiply(product, n_rows, n_columns, True)
 
 
 cdef inline int64_t first_target(const Batch* batch, Py_ssize_t example, Py_ssize_t word) noexcept nogil:
@@ -90,13 +99,13 @@ cdef class Softmax:
     cdef float[:, ::1] input_vectors, output_vectors
     cdef Optimiser input_optimiser, output_optimiser
     cdef object keep_alive
-    cdef float[::1] hidden, hidden_t  # h for each example, as rows and as columns
+    cdef float[::1] hidden, hidden_t, packed_hidden  # h for each example, as rows, as columns and as pairs of rows
     cdef float[::1] exps  # exp(u - the tile's greatest u), for each word and example
     cdef float[::1] peaks, sums  # for each tile and example: that greatest u, and the sum of the exps
     cdef double[::1] masses  # m
     cdef double[::1] losses
     # For each worker:
-    cdef float[:, ::1] tiles, tile_gradients, hidden_gradients_t
+    cdef float[:, ::1] tiles, packed_tiles, tile_gradients, hidden_gradients_t
     cdef int64_t[:, ::1] cursors
     cdef double[:, ::1] target_logits, target_masses
 
@@ -121,6 +130,8 @@ cdef class Softmax:
         self.peaks, self.sums = aligned_zeros(2, self.n_tiles * pitch)
         self.masses, self.losses = np.zeros((2, pitch))
         self.tiles = aligned_zeros(n_workers, TILE_ROWS * pitch)
+        self.packed_tiles = aligned_zeros(n_workers, TILE_ROWS // 2 * (pitch + self.stride))
+        self.packed_hidden = aligned_zeros(1, (batch_size + 1) // 2 * self.stride)[0]
         self.tile_gradients = aligned_zeros(n_workers, TILE_ROWS * self.stride)
         self.hidden_gradients_t = aligned_zeros(n_workers, dim * pitch)
         self.cursors = np.zeros((n_workers, pitch), np.int64)
@@ -153,6 +164,7 @@ cdef class Softmax:
                 first = batch_starts[b]
                 batch.size = batch_starts[b + 1] - first
                 batch.columns, batch.pitch = whole_vectors(batch.size), spread_stride(batch.size)
+                batch.is_packed = PACK > 1 and batch.size >= LEAST_PACKED
                 batch.input_starts, batch.inputs = &input_starts[first], &inputs[0]
                 batch.target_starts, batch.target_stops = &target_starts[first], &target_stops[first]
                 batch.targets, batch.weights = &targets[0], &weights[first]
@@ -164,18 +176,18 @@ cdef class Softmax:
         return loss, mass
 
     cdef void step(self, const Batch* batch) noexcept nogil:
-        cdef int w
+        cdef int w, helpers = self.n_workers if self.n_tiles >= FEW_TILES else 1
         cdef Py_ssize_t column
         self.hidden_layer(batch)
         for w in prange(self.n_workers, num_threads=self.n_workers, schedule="static"):
             self.forward_pass(batch, w)
-        for column in prange(0, batch.columns, LANES, num_threads=self.n_workers, schedule="static"):
+        for column in prange(0, batch.columns, LANES, num_threads=helpers, schedule="static"):
             self.stable_softmax(batch, column)
         if self.input_optimiser.rate == 0:
             return
         for w in prange(self.n_workers, num_threads=self.n_workers, schedule="static"):
             self.backward_pass(batch, w)
-        for column in prange(0, batch.columns, LANES, num_threads=self.n_workers, schedule="static"):
+        for column in prange(0, batch.columns, LANES, num_threads=helpers, schedule="static"):
             self.gather_hidden_gradients(batch, column)
         self.update_inputs(batch)
 
@@ -192,6 +204,8 @@ cdef class Softmax:
                 add_scaled(h, &self.input_vectors[batch.inputs[i], 0], 1.0 / (stop - first), self.width)
             for k in range(self.dim):
                 self.hidden_t[k * batch.pitch + example] = h[k]
+        if batch.is_packed:
+            pack_rows(&self.packed_hidden[0], &self.hidden[0], batch.size, self.width, self.stride)
 
     cdef Py_ssize_t cost_before(self, const Batch* batch, Py_ssize_t tile) noexcept nogil:
         """About how many cycles the earlier tiles take for a few examples. Frequent words hold most of the targets."""
@@ -335,6 +349,32 @@ cdef class Softmax:
             prefetch(batch.targets + at + 8)
             self.cursors[worker, example] = at
 
+    cdef void gradient_products(
+        self, const Batch* batch, int worker, float* errors, Py_ssize_t first, Py_ssize_t n_rows
+    ) noexcept nogil:
+        """For one tile: its share of W'^T e, and e h^T."""
+        cdef float* packed_errors = &self.packed_tiles[worker, 0]
+        cdef float* packed_outputs = packed_errors + TILE_ROWS // 2 * batch.pitch
+        cdef Product to_inputs = Product(
+            &self.output_vectors[first, 0], 1, self.stride, errors, batch.pitch,
+            &self.hidden_gradients_t[worker, 0], batch.pitch, n_rows, True,
+        )
+        cdef Product to_outputs = Product(
+            errors, batch.pitch, 1, &self.hidden[0], self.stride,
+            &self.tile_gradients[worker, 0], self.stride, batch.size, False,
+        )
+        if PACK == 1 or not batch.is_packed:
+            tile_product(to_inputs, self.dim, batch.columns)
+            tile_product(to_outputs, n_rows, self.width)
+            return
+        pack_rows(packed_outputs, to_inputs.a, n_rows, self.width, self.stride)
+        pack_rows(packed_errors, errors, n_rows, batch.columns, batch.pitch)
+        pack_columns(errors, n_rows, batch.columns, batch.pitch)
+        to_inputs.a, to_inputs.b, to_inputs.depth = packed_outputs, packed_errors, (n_rows + 1) // 2
+        to_outputs.b, to_outputs.depth = &self.packed_hidden[0], (batch.size + 1) // 2
+        packed_product(to_inputs, self.dim, batch.columns)
+        packed_product(to_outputs, n_rows, self.width)
+
     cdef void backward_pass(self, const Batch* batch, int worker) noexcept nogil:
         """For each tile: add its share of W'^T e to the worker's sum, then step against e h^T."""
         cdef unsigned flags = flush_denormals()
@@ -347,19 +387,7 @@ cdef class Softmax:
             first = tile * TILE_ROWS
             n_rows = min(<Py_ssize_t>TILE_ROWS, self.n_words - first)
             self.cross_entropy_gradient(batch, worker, errors, tile, n_rows)
-            tile_product(
-                Product(
-                    &self.output_vectors[first, 0], 1, self.stride, errors, batch.pitch,
-                    &self.hidden_gradients_t[worker, 0], batch.pitch, n_rows, True,
-                ),
-                self.dim, batch.columns,
-            )
-            tile_product(
-                Product(
-                    errors, batch.pitch, 1, &self.hidden[0], self.stride, gradients, self.stride, batch.size, False
-                ),
-                n_rows, self.width,
-            )
+            self.gradient_products(batch, worker, errors, first, n_rows)
             for row in range(n_rows):
                 update_row(
                     &self.output_optimiser, &self.output_vectors[0, 0], first + row,

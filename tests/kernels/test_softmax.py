@@ -21,6 +21,11 @@ def examples_of(sentences, options):
     return [(context, [centre]) if options.cbow else ([centre], context) for centre, context in windows]
 
 
+def precision(simd, batch_size):
+    """bfloat16 has 8 bits. The loss is held to float32's precision all the same."""
+    return 2**-6 if simd.logistic.ROUNDS_TO_BFLOAT16 and batch_size >= 32 else 1e-4
+
+
 def check_sgd(simd, sentences, options, batch_size, threads=1, scale=1.0, rate=0.01):
     text = make_text(sentences, N_WORDS, 0, options.window, False)
     weights, before = random_weights(N_WORDS, options, scale=scale)
@@ -33,7 +38,7 @@ def check_sgd(simd, sentences, options, batch_size, threads=1, scale=1.0, rate=0
     assert max(map(len, groups)) <= batch_size
     loss = sum(reference.softmax_step(*after, group, rate) for group in groups)
     assert totals == pytest.approx((loss, sum(len(targets) for _, targets in examples)), rel=1e-5)
-    assert_same_changes(weights, before, after)
+    assert_same_changes(weights, before, after, precision(simd, size))
 
 
 @pytest.mark.parametrize("architecture", ["skipgram", "cbow"])
@@ -63,7 +68,7 @@ def test_counts_give_the_loss_and_gradient_of_every_pair(simd, sentences, dim, w
     loss, _ = kernel.train(*batches, np.full(1, 0.5, np.float32))
     after = [matrix.copy() for matrix in before]
     assert loss / 2 == pytest.approx(reference.softmax_step(*after, examples_of(sentences, options), 1.0), rel=1e-5)
-    assert_same_changes(weights, before, after)
+    assert_same_changes(weights, before, after, precision(simd, N_WORDS))
 
 
 def test_adam_matches_its_formula(simd):

@@ -66,7 +66,7 @@ class CountsSolver(Solver):
         if is_fresh and len(self._counts.entries):
             from threadpoolctl import threadpool_limits
 
-            with threadpool_limits(min(workers, _kernels.count_threads()), "blas"):
+            with threadpool_limits(1, "blas"):  # its part is small, and its threads spin on a busy machine
                 spectral_start(self.state.weights, self._counts, text.kept_counts, seed, workers)
 
     def train(self, epoch: int, first: int, stop: int, rate_scale: float = 1) -> tuple[float, float]:

@@ -1,5 +1,7 @@
 """Start weights for the counts solver, from the leading eigenvectors of the positive PMI matrix."""
 
+from typing import Any
+
 import numpy as np
 
 from csg import _kernels
@@ -12,6 +14,15 @@ ITERATIONS = 5  # training mends a rough start sooner than more of these would
 INPUT_LENGTH, OUTPUT_LENGTH = 1, 4  # about those at which training leaves the rows
 
 
+def _orthonormal(columns: Array) -> Array:
+    """By their Gram matrix, which is ten times as fast as a QR. Directions that are lost in rounding become zero."""
+    blocks = (block.astype(np.float64) for block in np.array_split(columns, len(columns) // 4096 + 1))
+    gram: Any = sum(block.T @ block for block in blocks)
+    values, vectors = np.linalg.eigh(gram)
+    scales = np.where(values > 1e-10 * values[-1], values, np.inf) ** -0.5
+    return np.asarray(columns @ (vectors * scales).astype(np.float32))
+
+
 def spectral_start(weights: Weights, counts: Counts, masses: Array, seed: int, threads: int) -> None:
     """Overwrite the weights. `masses` is each word's tokens, as subsampled."""
     inputs, outputs = weights[INPUTS], weights[OUTPUTS]
@@ -21,7 +32,7 @@ def spectral_start(weights: Weights, counts: Counts, masses: Array, seed: int, t
         scales = (1 / (shares * np.sqrt(counts.entries["weight"].sum(dtype=np.float64)))).astype(np.float32)
         image = np.random.default_rng(seed).standard_normal((n_words, stride), np.float32)
         for _ in range(ITERATIONS):
-            basis = np.ascontiguousarray(np.linalg.qr(image)[0])
+            basis = _orthonormal(image)
             image = _kernels.simd.spectral.ppmi_product(counts.starts, counts.entries, scales, basis, threads)
         values, vectors = np.linalg.eigh(basis.T @ image)
         # The first eigenvector only follows frequency, which gets its own dimension below.

@@ -24,7 +24,7 @@ _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1a]")
 def read(path: PathLike, encoding: str, errors: str, limit: int | None, member: str | None) -> tuple[list[str], Floats]:
     with open_one(path, member) as source:
         label, start = source.label, source.read(MAX_RECORD_BYTES).removeprefix(codecs.BOM_UTF8)
-        header = _HEADER.match(start)
+        header = None if re.match(rb"[ \t]+0[ \t]+1\s", start) else _HEADER.match(start)  # pandas, for two columns
         body = start[header.end() :] if header else start
         blocks = chain([body], iter(partial(source.read, _BLOCK_BYTES), b""))
         lines = [line[0] for line, _ in zip(re.finditer(rb"[^\r\n]+", body), range(4 * SAMPLE_LINES), strict=False)]
