@@ -31,7 +31,7 @@ SUITES = {
         *(training.peers, training.architectures, training.threads, training.replicas, training.wide),
         *(softmax.sgd, softmax.counts, softmax.catch_up, softmax.elsewhere),
         kernels,
-        release.released,
+        *(release.released, release.released_wide, release.busy, training.second_text),
         *(corpora.reading, corpora.large, applications.chinese, applications.graph, vectors.vectors),
     )
 }

@@ -1,6 +1,7 @@
 """Each kernel on each instruction set, on one core: `pytest benchmarks`.
 
-The share of that set's measured multiply-add peak is printed, and kept in the JSON's extra_info.
+The share of that set's measured float32 multiply-add peak is printed, and kept in the JSON's extra_info. The logistic
+kernels are credited with word2vec's arithmetic for the same pairs, of which a block does less.
 """
 
 import numpy as np
@@ -32,7 +33,7 @@ def measure(request, benchmark, monkeypatch, capsys):
         benchmark.extra_info["share_of_peak"] = share
         with capsys.disabled():
             print(f"\n{request.node.name}: {share:.0%} of peak", end="")
-        assert 0 < share < 1
+        assert 0 < share < 2
 
     return measure
 

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import csg
 from benchmarks import trainers
@@ -44,6 +45,15 @@ def architectures(run: Run) -> None:
     run.compare("lists, 4M tokens", from_lists, "gensim")
 
 
+def second_text(run: Run) -> None:
+    """The quality of CBOW and hierarchical softmax beside gensim, at its rate."""
+    cbow, hierarchical = {"architecture": "cbow"}, {"objective": "hierarchical"}
+    for case, mode in {"CBOW": cbow, "hierarchical": hierarchical, "hierarchical CBOW": cbow | hierarchical}.items():
+        job = {"path": run.corpus, "threads": run.threads, **mode}
+        ours = partial(trainers.python, learning_rate=trainers.RATE, **job)
+        run.compare(case, {"csg": ours, "gensim": partial(trainers.word2vec, "gensim", **job)}, "gensim")
+
+
 def threads(run: Run) -> None:
     """Speed on one and two threads, and quality on many."""
     ours = partial(trainers.python, run.corpus)
@@ -78,10 +88,9 @@ def replicas(run: Run) -> None:
     )
 
 
-def wide(run: Run) -> None:
-    """One change from the defaults at a time, on a million tokens, through each interface."""
+def wide_cases(run: Run) -> dict[str, tuple[Path, dict[str, Any]]]:
     n_tokens, text = 10**6, run.head(10**6)
-    cases = {
+    return {
         "defaults": (text, {}),
         "CBOW": (text, {"architecture": "cbow"}),
         "hierarchical": (text, {"objective": "hierarchical"}),
@@ -95,7 +104,11 @@ def wide(run: Run) -> None:
         **{f"sentences of {n:,}": (zipf_text(run.scratch, n_tokens, 20_000, n), {}) for n in (5, 1000)},
         "1,000 tokens": (run.head(1000), {}),
     }
-    for case, (path, options) in cases.items():
+
+
+def wide(run: Run) -> None:
+    """One change from the defaults at a time, on a million tokens, through each interface."""
+    for case, (path, options) in wide_cases(run).items():
         job = {"path": path, "threads": run.threads, **options}
         contenders = {
             "gensim": partial(trainers.word2vec, "gensim", **job),

@@ -1,66 +1,65 @@
-"""One vector against a bag of rows: their weighted sum, a step added to each, and their dot products with it."""
+"""One vector against a bag of rows: their mean, their dot products with it, and the update of both."""
 
-from simd cimport LANES, fold, held, load, splat, store, store_quad_sums, vec
+from simd cimport LANES, fold, load, opaque, splat, store, store_quad_sums, vec
 
 cdef enum:
     SPAN = 7  # vectors of a row held in registers at once
     DOTS = 6  # rows multiplied at once
 
 
-cdef enum Work:
-    SUM  # total = scale * sum_i rows[i]
-    SPREAD  # sinks[i] += step
-    BOTH  # total = sum_i weights[i] * rows[i], and in the same pass sinks[i] += weights[i] * step
-
-
 cdef struct Bag:
+    # Either total = the mean of the rows; or in an update,
+    # total = start + sum_i weights[i] * rows[i], and in the same pass sinks[i] += weights[i] * step.
     float** rows
     float** sinks
     const float* weights
-    float scale
     Py_ssize_t n_rows
     float* total
+    const float* start
     const float* step
 
 
-cdef inline void work_span(Bag bag, Py_ssize_t k, int span, Work work) noexcept nogil:
+cdef inline void work_span(Bag bag, Py_ssize_t k, int span, bint is_update) noexcept nogil:
     cdef vec totals[SPAN]
     cdef vec steps[SPAN]
-    cdef vec weight
+    cdef vec weight = splat(<float>1 / max(bag.n_rows, 1))
     cdef Py_ssize_t i, j
     cdef float* row
     cdef float* sink
     for j in range(span):
-        totals[j] = splat(0)
-        steps[j] = splat(0) if work == SUM else held(load(bag.step + k + j * LANES))
+        totals[j] = load(bag.start + k + j * LANES) if is_update else splat(0)
+        steps[j] = load(bag.step + k + j * LANES) if is_update else splat(0)
     for i in range(bag.n_rows):
-        row, sink, weight = bag.rows[i] + k, bag.sinks[i] + k, splat(bag.weights[i] if work == BOTH else 1)
+        row = opaque(bag.rows[i] + k)
+        if is_update:
+            sink, weight = opaque(bag.sinks[i] + k), splat(bag.weights[i])
         for j in range(span):
-            if work != SPREAD:
+            if is_update:
                 totals[j] = totals[j] + weight * load(row + j * LANES)
-            if work != SUM:
                 store(sink + j * LANES, load(sink + j * LANES) + weight * steps[j])
-    for j in range(0 if work == SPREAD else span):
-        store(bag.total + k + j * LANES, totals[j] * splat(bag.scale) if work == SUM else totals[j])
+            else:
+                totals[j] = totals[j] + load(row + j * LANES)
+    for j in range(span):
+        store(bag.total + k + j * LANES, totals[j] if is_update else totals[j] * weight)
 
 
-cdef inline void work_bag(Bag bag, Py_ssize_t width, Work work) noexcept nogil:
+cdef inline void work_bag(Bag bag, Py_ssize_t width, bint is_update) noexcept nogil:
     """Each length of span is spelt out, so that it is a constant."""
     cdef Py_ssize_t k = 0
-    while (LANES == 16 or work != BOTH) and width - k >= SPAN * LANES:
-        work_span(bag, k, SPAN, work)
+    while width - k >= SPAN * LANES:
+        work_span(bag, k, SPAN, is_update)
         k += SPAN * LANES
-    while width - k >= 6 * LANES:
-        work_span(bag, k, 6, work)
+    if width - k >= 6 * LANES:
+        work_span(bag, k, 6, is_update)
         k += 6 * LANES
     if width - k >= 4 * LANES:
-        work_span(bag, k, 4, work)
+        work_span(bag, k, 4, is_update)
         k += 4 * LANES
     if width - k >= 2 * LANES:
-        work_span(bag, k, 2, work)
+        work_span(bag, k, 2, is_update)
         k += 2 * LANES
     if k < width:
-        work_span(bag, k, 1, work)
+        work_span(bag, k, 1, is_update)
 
 
 cdef inline void store_dots(float* dots, const vec* sums, int n) noexcept nogil:

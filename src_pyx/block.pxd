@@ -16,7 +16,7 @@ from libc.stdint cimport int32_t
 
 from intrinsics cimport prefetch_row
 from sigmoid cimport logistic_gradient
-from simd cimport LANES, PACK, dot, load, narrow, pack, splat, store, sum_lanes, transpose, vec
+from simd cimport LANES, PACK, dot, load, narrow, opaque, pack, splat, store, sum_lanes, transpose, vec
 
 cdef enum:
     BLOCK = 16  # inputs
@@ -232,7 +232,7 @@ cdef inline void update_tile(Update update, Py_ssize_t k, int n_vectors, bint of
     while t < update.stop:
         for v in range(n_vectors):
             if of_inputs and PACK == 1:
-                other[v] = load(update.rows[t] + k + v * LANES)
+                other[v] = load(opaque(update.rows[t] + k) + v * LANES)
             else:
                 other[v] = load(panel + (v * capacity + t) * LANES)
         for row in range(UPDATE_ROWS):
@@ -243,7 +243,7 @@ cdef inline void update_tile(Update update, Py_ssize_t k, int n_vectors, bint of
         if of_inputs and t == update.n_shared:
             t = update.first
     for row in range(UPDATE_ROWS):
-        sink = update.sinks[row] + k
+        sink = opaque(update.sinks[row] + k)
         for v in range(n_vectors):
             store(sink + v * LANES, load(sink + v * LANES) + sums[row][v])
 

@@ -2,13 +2,14 @@
 
 from libc.stdint cimport int32_t
 
-from bag cimport BOTH, SPREAD, SUM, Bag, dot_rows, work_bag
+from bag cimport Bag, dot_rows, work_bag
+from draws cimport END
 from intrinsics cimport prefetch, prefetch_row
 from noise cimport NOISE_SETS, draw_up_to, first_noise
 from replica cimport find_row
 from sigmoid cimport logistic_gradient
 from simd cimport LANES, load, splat, store, sum_lanes, vec, vmax
-from worker cimport BAGS, RARE_LINK, Job, Worker, gather_window, sink_for, window_sinks
+from worker cimport BAGS, RARE_LINK, Job, Worker, gather_window, sink_for
 
 
 cdef inline Py_ssize_t list_outputs(const Job* job, Worker* worker, Py_ssize_t centre, Py_ssize_t n) noexcept nogil:
@@ -35,6 +36,35 @@ cdef inline Py_ssize_t list_outputs(const Job* job, Worker* worker, Py_ssize_t c
     return n
 
 
+cdef inline void move_inputs(const Job* job, Worker* worker, Py_ssize_t first, Py_ssize_t n_bags) noexcept nogil:
+    """Add each window's step to its context rows, writing each row once.
+
+    `mean_steps` holds running totals, from zeros, so that the sum over a run of windows is a difference of two.
+    Within a step neither end of the windows moves back, since they have one radius.
+    """
+    cdef Py_ssize_t k, place, own, low = 0, high = 0, width = job.width
+    cdef const float* totals = worker.mean_steps
+    cdef float* sink
+    cdef vec step
+    for place in range(worker.lows[first], worker.highs[first + n_bags - 1]):
+        while high < n_bags and worker.lows[first + high] <= place:
+            high += 1
+        while worker.highs[first + low] <= place:
+            low += 1
+        own = place - first
+        if worker.chunk.rows[place] == END:
+            continue
+        sink = sink_for(job, worker, worker.chunk.rows[place], worker.input_rows[place])
+        if 0 <= own < n_bags:  # a centre is not its own context
+            for k from 0 <= k < width by LANES:
+                step = load(totals + high * width + k) - load(totals + (own + 1) * width + k)
+                step = step + (load(totals + own * width + k) - load(totals + low * width + k))
+                store(sink + k, load(sink + k) + step)
+        else:
+            for k from 0 <= k < width by LANES:
+                store(sink + k, load(sink + k) + (load(totals + high * width + k) - load(totals + low * width + k)))
+
+
 cdef inline void train_bags(const Job* job, Worker* worker, Py_ssize_t first, Py_ssize_t n_bags) noexcept nogil:
     """One CBOW step for the windows of these centres, all from the same weights."""
     cdef Py_ssize_t bounds[BAGS + 1]
@@ -42,9 +72,8 @@ cdef inline void train_bags(const Job* job, Worker* worker, Py_ssize_t first, Py
     # The last noise word of the token that is next to use this one's set.
     cdef Py_ssize_t next_noise = first_noise(job, first + NOISE_SETS - worker.chunk.first)
     next_noise += (job.negative - 1) * NOISE_SETS
-    cdef Py_ssize_t sizes[BAGS]
-    cdef float** rows
     cdef float* mean
+    cdef float* before
     cdef vec sign, loss = splat(0)
     if job.negative:
         draw_up_to(job, worker, next_noise + BAGS)
@@ -55,10 +84,9 @@ cdef inline void train_bags(const Job* job, Worker* worker, Py_ssize_t first, Py
             bounds[i + 1] = list_outputs(job, worker, first + i, bounds[i])
             worker.n_pairs += 1
     for i in range(n_bags):
-        rows = worker.inputs + i * 2 * job.text.window
-        sizes[i] = size = gather_window(job, worker, first + i, rows)
-        work_bag(Bag(rows, rows, NULL, <float>1 / max(size, 1), size, worker.means + i * width, NULL), width, SUM)
-        ahead = min(first + i + 2 * BAGS, last)
+        size = gather_window(job, worker, first + i, worker.inputs)
+        work_bag(Bag(worker.inputs, NULL, NULL, size, worker.means + i * width, NULL, NULL), width, False)
+        ahead = min(first + i + BAGS, last)
         prefetch_row(worker.input_rows[min(ahead + job.text.window, last)], width)
         if job.links != NULL:
             prefetch(job.links + max(worker.chunk.rows[ahead], 0))
@@ -68,7 +96,7 @@ cdef inline void train_bags(const Job* job, Worker* worker, Py_ssize_t first, Py
             width,
         )
         if job.negative:
-            prefetch_row(worker.output_rows[min(first + i + 2 * BAGS, last)], width)
+            prefetch_row(worker.output_rows[min(first + i + BAGS, last)], width)
     store(worker.signs + bounds[n_bags], splat(0))
     store(worker.scores + bounds[n_bags], splat(0))
     for j from 0 <= j < bounds[n_bags] by LANES:
@@ -84,11 +112,11 @@ cdef inline void train_bags(const Job* job, Worker* worker, Py_ssize_t first, Py
         return
     for i in range(n_bags):
         j, size, mean = bounds[i], bounds[i + 1] - bounds[i], worker.means + i * width
+        before = worker.mean_steps + i * width
         work_bag(
-            Bag(worker.outputs + j, worker.output_sinks + j, worker.scores + j, 1, size, worker.mean_step, mean),
-            width, BOTH,
+            Bag(worker.outputs + j, worker.output_sinks + j, worker.scores + j, size, before + width, before, mean),
+            width, True,
         )
-        rows = window_sinks(job, worker, first + i, worker.inputs + i * 2 * job.text.window)
-        work_bag(Bag(rows, rows, NULL, 1, sizes[i], NULL, worker.mean_step), width, SPREAD)
         if job.negative:
             prefetch_row(worker.noise.rows[(next_noise + i) & job.ring_mask], width)
+    move_inputs(job, worker, first, n_bags)

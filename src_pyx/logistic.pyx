@@ -41,13 +41,14 @@ cdef Py_ssize_t lay_out(const Job* job, Worker* worker, float* scratch) noexcept
     cdef Py_ssize_t n_tokens = job.chunk_size + 2 * job.text.window, per_pointer = sizeof(void*) // 4
     start_tile(&worker.tile, job.width, carve_floats(&cursor, MAX_INPUTS * job.width))
     cdef Py_ssize_t n_outputs = BAGS * (MAX_DEPTH + 1 + job.negative) + 16
-    worker.means, worker.mean_step = carve_floats(&cursor, BAGS * job.width), carve_floats(&cursor, job.width)
+    worker.means = carve_floats(&cursor, BAGS * job.width)
+    worker.mean_steps = carve_floats(&cursor, (BAGS + 1) * job.width)
     worker.outputs = <float**>carve_floats(&cursor, n_outputs * per_pointer)
     worker.output_sinks = <float**>carve_floats(&cursor, n_outputs * per_pointer)
     worker.signs, worker.scores = carve_floats(&cursor, n_outputs), carve_floats(&cursor, n_outputs)
     worker.noise.words = <int32_t*>carve_floats(&cursor, job.ring_mask + 1)
     worker.noise.rows = <float**>carve_floats(&cursor, (job.ring_mask + 1) * per_pointer)
-    worker.inputs = <float**>carve_floats(&cursor, BAGS * 2 * job.text.window * per_pointer)
+    worker.inputs = <float**>carve_floats(&cursor, 2 * job.text.window * per_pointer)
     worker.sinks = <float**>carve_floats(&cursor, 2 * job.text.window * per_pointer)
     worker.buffer = <int32_t*>carve_floats(&cursor, n_tokens)
     worker.lows = <int32_t*>carve_floats(&cursor, n_tokens)

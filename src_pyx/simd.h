@@ -44,6 +44,12 @@ CSG_PRIMITIVE vec held(vec v) {
     return v;
 }
 
+/* p, as one address. GCC would otherwise keep an index register for each constant offset from it. */
+CSG_PRIMITIVE float *opaque(const float *p) {
+    __asm__("" : "+r"(p));
+    return (float *)p;
+}
+
 /* The greater of a and b in each lane; b if either is NaN. */
 CSG_PRIMITIVE vec vmax(vec a, vec b) {
 #if CSG_LANES == 16 && defined(__AVX512F__)

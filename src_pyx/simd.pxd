@@ -12,6 +12,7 @@ cdef extern from "simd.h" nogil:
     void store(float* p, vec v)
     vec splat(float x)
     vec held(vec v)
+    float* opaque(const float* p)
     vec if_positive(vec x, vec a, vec b)
     vec vabs(vec x)
     vec vmax(vec a, vec b)

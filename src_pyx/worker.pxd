@@ -3,7 +3,7 @@
 from libc.stdint cimport int32_t, uint64_t
 
 from block cimport BLOCK, Block
-from draws cimport Choice, Chunk, Text
+from draws cimport RADIUS_RUN, Choice, Chunk, Text
 from intrinsics cimport has_bit
 from replica cimport Replica
 from tile cimport Tile
@@ -11,7 +11,7 @@ from tile cimport Tile
 cdef enum:
     MAX_DEPTH = 128  # a Huffman tree of int64 counts has under 92 levels, and is grafted at most 32 deep
     RARE_LINK = 512  # the nodes from here on are seldom in the cache
-    BAGS = 4  # CBOW's windows in one step: enough to keep the core busy, where one would wait for its sigmoid
+    BAGS = RADIUS_RUN  # CBOW's windows in one step, which so have one radius
 
 
 cdef struct Job:
@@ -66,12 +66,12 @@ cdef struct Worker:
     int32_t* widest_highs
     float** input_rows
     float** output_rows
-    # For each context word of a step's windows.
+    # For each context word of one window.
     float** inputs
     float** sinks
     # For each of a step's bags.
     float* means
-    float* mean_step
+    float* mean_steps
     # For each of their outputs.
     float** outputs
     float** output_sinks
