@@ -9,6 +9,7 @@ from worker cimport Job, Worker, sink_for
 
 cdef enum:
     WIDEST_BAND = 46  # rows in one step, which is all of a shrinking window of 15
+    MOST_PASSES = 8  # a rate that needs more diverges in word2vec too
     MOST_CONTEXTS = 16  # for an input in one step: more would overshoot
 
 
@@ -48,3 +49,24 @@ cdef inline void weigh_band(
             store(weights + j * BLOCK + i, weight)
             total, place = total + weight, place + splat(1)
         store(contexts + i, total)
+
+
+cdef inline Py_ssize_t split_step(
+    const Job* job, const Worker* worker, float* weights, float* contexts, Py_ssize_t n_targets
+) noexcept nogil:
+    """The passes in which to take a step, with its weights divided among them.
+
+    word2vec takes an input's pairs one after another, and a block all at once. At a high rate that would overshoot.
+    """
+    cdef float most = 0
+    cdef Py_ssize_t i, n_passes
+    for i in range(BLOCK):
+        most = max(most, contexts[i])
+    if worker.rate * most <= job.step_limit:
+        return 1
+    n_passes = <Py_ssize_t>min(1 + worker.rate * most / job.step_limit, <float>MOST_PASSES)
+    for i in range(BLOCK):
+        contexts[i] /= n_passes
+    for i in range(n_targets * BLOCK):
+        weights[i] /= n_passes
+    return n_passes

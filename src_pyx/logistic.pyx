@@ -8,7 +8,7 @@ from cython.parallel cimport prange
 from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.string cimport memset
 
-from bands cimport MOST_CONTEXTS, WIDEST_BAND
+from bands cimport MOST_CONTEXTS, MOST_PASSES, WIDEST_BAND
 from block cimport BLOCK, carve_floats, start_block
 from cbow cimport train_bags
 from draws cimport END, Choice, draw_windows, make_text, noise_seed, read_chunk
@@ -31,7 +31,7 @@ ROUNDS_TO_BFLOAT16 = PACK > 1
 SHAPES = {
     "block": BLOCK, "band": WIDEST_BAND, "contexts": MOST_CONTEXTS, "noise": MOST_NOISE, "noise_uses": NOISE_USES,
     "top_nodes": TOP_NODES, "tile_inputs": MAX_INPUTS, "tile_outputs": MAX_OUTPUTS, "bags": BAGS,
-    "noise_sets": NOISE_SETS,
+    "noise_sets": NOISE_SETS, "passes": MOST_PASSES,
 }
 
 
@@ -112,7 +112,7 @@ cdef class Trainer:
     weights: (rows, stride) float32, zero past `dim`, with a stride that is a multiple of 16. The input vectors
     come first. The output vectors start at row `first_output`, and the tree's nodes at row `first_node`.
     alias: from `sampling`, or None. links: a valid tree from `trees`, or None.
-    draws_per_pair, burst_limit: for Skip-Gram's blocks; see `count_noise` and `set_rates`.
+    draws_per_pair, step_limit, burst_limit: for Skip-Gram's blocks; see `count_noise`, `split_step` and `set_rates`.
     held: a bit for each row, or None. A held output row must not be that of a word in the text.
     """
 
@@ -124,7 +124,7 @@ cdef class Trainer:
         self, float[:, ::1] weights, Py_ssize_t dim, const int32_t[::1] ids, const Choice[::1] lookup, *,
         Py_ssize_t window, bint shrink, bint cbow, Py_ssize_t chunk_size, Py_ssize_t n_words,
         Py_ssize_t negative, const Choice[::1] alias, Py_ssize_t first_output,
-        float draws_per_pair, float burst_limit,
+        float draws_per_pair, float step_limit, float burst_limit,
         const int32_t[::1] links, Py_ssize_t first_node, const uint64_t[::1] held,
     ):
         if (
@@ -149,7 +149,7 @@ cdef class Trainer:
         self.job.n_words = n_words
         self.job.dim, self.job.width = dim, whole_vectors(dim)
         self.job.draws_per_pair, self.job.burst_limit = draws_per_pair, burst_limit
-        self.job.cbow = cbow
+        self.job.step_limit, self.job.cbow = step_limit, cbow
         self.job.ring_mask = (1 << int(2 * negative * NOISE_SETS * cbow + 3 * MOST_NOISE).bit_length()) - 1
         self.job.first_output, self.job.first_node = first_output, first_node
         if alias is not None:
@@ -165,7 +165,7 @@ cdef class Trainer:
         cdef Py_ssize_t size = self.job.chunk_size, window = self.job.text.window
         cdef Py_ssize_t n_blocks = size // BLOCK + 1, band = BLOCK + 2 * window
         # Each step rounds its noise words up, and draws ahead.
-        cdef Py_ssize_t n_noise = n_blocks * (count_noise(&self.job, band) + band) // 2 + self.job.ring_mask
+        cdef Py_ssize_t n_noise = MOST_PASSES * n_blocks * (count_noise(&self.job, band) + band) // 2 + self.job.ring_mask
         if self.job.cbow:
             n_noise = size * self.job.negative // 8 + 2 * self.job.ring_mask
         return 2 * (size + 2 * window) + n_noise + (0 if self.job.links == NULL else TOP_NODES + size * MAX_DEPTH)

@@ -2,7 +2,7 @@
 
 from libc.stdint cimport int32_t
 
-from bands cimport band_step, set_tokens, weigh_band
+from bands cimport band_step, set_tokens, split_step, weigh_band
 from block cimport BLOCK, Block, block_step, expect_row
 from draws cimport Text, draw_windows
 from noise cimport MOST_NOISE, MOST_TARGETS, count_noise, set_noise
@@ -14,8 +14,12 @@ from worker cimport Job, Worker, gather_window, set_rates, window_sinks
 cdef inline void tell_from_noise(
     const Job* job, Worker* worker, const float* pairs, const int32_t* targets, float** target_rows,
     const float* weights, Py_ssize_t n_targets, const int32_t* starts, const int32_t* stops,
+    Py_ssize_t n_passes,
 ) noexcept nogil:
-    """Negative sampling for the block's inputs. Input i's targets are among starts[i]:stops[i]; see `set_noise`."""
+    """Negative sampling for the block's inputs. Input i's targets are among starts[i]:stops[i]; see `set_noise`.
+
+    Each of `n_passes` has as many noise words as a whole step, so that their rows too take smaller steps.
+    """
     cdef Block* block = &worker.block
     cdef Py_ssize_t i, j, n, step, n_noise, n_steps, n_live = 0
     cdef float total = 0
@@ -24,7 +28,7 @@ cdef inline void tell_from_noise(
         n_live += pairs[i] > 0
     if n_live == 0:
         return
-    n_noise = count_noise(job, total / n_live)
+    n_noise = count_noise(job, n_passes * total / n_live)
     n_steps = (n_noise + MOST_NOISE - 1) // MOST_NOISE
     n = (n_noise // 2 + n_steps - 1) // n_steps * 2
     for step in range(n_steps):
@@ -46,22 +50,25 @@ cdef inline void train_block(const Job* job, Worker* worker, Py_ssize_t first, P
     cdef int32_t starts[BLOCK]
     cdef int32_t stops[BLOCK]
     cdef const int32_t* words = worker.chunk.rows
-    cdef Py_ssize_t i, size, high, low = worker.widest_lows[first], stop = worker.widest_highs[first + n - 1]
+    cdef Py_ssize_t _, i, size, n_passes, high, low = worker.widest_lows[first], stop = worker.widest_highs[first + n - 1]
     set_tokens(job, worker, first, n)
     while low < stop:
         high = min(low + band_step(job), stop)
         weigh_band(job, worker, first, low, high, weights, contexts)
+        n_passes = split_step(job, worker, weights, contexts, high - low)
         set_rates(job, worker, words + first, contexts)
         for i in range(n):
-            worker.n_pairs += contexts[i]
+            worker.n_pairs += n_passes * contexts[i]
             starts[i] = min(max(worker.widest_lows[first + i], low), high) - low
             stops[i] = min(max(worker.widest_highs[first + i], low), high) - low
-        if job.links != NULL:
-            predict_top_nodes(job, worker, words + low, weights, high - low)
-        if job.negative:
-            tell_from_noise(
-                job, worker, contexts, words + low, worker.output_rows + low, weights, high - low, starts, stops
-            )
+        for _ in range(n_passes):
+            if job.links != NULL:
+                predict_top_nodes(job, worker, words + low, weights, high - low)
+            if job.negative:
+                tell_from_noise(
+                    job, worker, contexts, words + low, worker.output_rows + low, weights, high - low, starts, stops,
+                    n_passes,
+                )
         low = high
     for i in range(first, first + n if job.links != NULL else 0):
         size = gather_window(job, worker, i, worker.inputs)

@@ -21,6 +21,7 @@ STEP_OVERHEAD = 32  # a pair's sigmoid and bookkeeping take about as long as thi
 # and lose three points on analogies; with 2.7 they gain half a point, for a seventh more time.
 DRAWS_PER_CONTEXT = 2
 HEAVIEST_DRAW = 3.5  # the most of word2vec's draws that one stands for, past which quality falls
+STEP_LIMIT = 0.35  # on the rate times an input's context words in one pass: 0.45 costs quality, and 0.65 diverges
 BURST_LIMIT = 0.6  # on a word's rate times its context words in one block, which four places reach at the defaults
 CHUNK_COST = 2e8  # multiply-adds, or about 10 ms: the longest that a thread should keep the others waiting
 CHUNK_SIZES = 16, 2048  # tokens: by the greater, a chunk's set-up costs nothing, and shuffling still mixes the text
@@ -83,6 +84,7 @@ class Logistic:
             alias=None if self._noise is None else alias_table(self._noise),
             first_output=firsts.get(OUTPUTS, 0),
             draws_per_pair=draws_per_pair(self._options.negative),
+            step_limit=STEP_LIMIT,
             burst_limit=BURST_LIMIT,
             links=self._tree,
             first_node=firsts.get(NODES, 0),

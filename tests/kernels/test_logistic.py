@@ -9,7 +9,7 @@ from support import assert_same_changes, make_text, matrices_of, random_weights,
 from csg import Options, reference
 from csg._kernels.sampling import alias_table, chunk_noise, chunk_tokens, chunk_windows
 from csg._kernels.trees import huffman_tree
-from csg.engine.logistic import BURST_LIMIT, Logistic, draws_per_pair, noise_distribution
+from csg.engine.logistic import BURST_LIMIT, STEP_LIMIT, Logistic, draws_per_pair, noise_distribution
 
 SEED = 7
 OBJECTIVES = ["negative", "hierarchical", ("hierarchical", "negative")]
@@ -45,14 +45,16 @@ class ReferenceChunk:
         band = np.flatnonzero((together & (np.abs(distances) <= options.window)).any(axis=0))
         is_narrow = (options.window + 1 if options.shrink_window else 2 * options.window) <= shapes["contexts"]
         for part in pieces(band, shapes["band" if is_narrow else "contexts"]):
-            contexts, sources = weights[:, part].sum(axis=1), rows[places]
-            repeats = np.equal.outer(sources, sources).sum(axis=1)
+            self.n_pairs += weights[:, part].sum()
+            n_passes = min(1 + int(self.rate * weights[:, part].sum(axis=1).max() / STEP_LIMIT), shapes["passes"])
+            share, sources = weights[:, part] / n_passes, rows[places]
+            contexts, repeats = share.sum(axis=1), np.equal.outer(sources, sources).sum(axis=1)
             rates = np.minimum(self.rate, np.maximum(self.rate, BURST_LIMIT / np.maximum(contexts, 1e-9)) / repeats)
-            self.n_pairs += contexts.sum()
-            if self.links is not None:
-                self.top_nodes(sources, rows[part], weights[:, part], rates)
-            if options.uses("negative") and contexts.any():
-                self.shared_noise(sources, rows[part], weights[:, part], rates)
+            for _ in range(n_passes):
+                if self.links is not None:
+                    self.top_nodes(sources, rows[part], share, rates)
+                if options.uses("negative") and contexts.any():
+                    self.shared_noise(sources, rows[part], share, rates, n_passes)
         for centre in [place for place in places if place in self.contexts and self.links is not None]:
             path = [pair for pair in self.path(rows[centre]) if pair[0] >= shapes["top_nodes"]]
             most = shapes["tile_outputs"]
@@ -75,8 +77,8 @@ class ReferenceChunk:
         nodes = range(sides.shape[2])
         self.loss += reference.block_step(self.matrices[0], self.matrices[-1], sources, nodes, *sides, rates)
 
-    def shared_noise(self, sources, targets, weights, rates):
-        mean_pairs = weights.sum() / np.count_nonzero(weights.sum(axis=1))
+    def shared_noise(self, sources, targets, weights, rates, n_passes):
+        mean_pairs = n_passes * weights.sum() / np.count_nonzero(weights.sum(axis=1))
         n_noise = 2 * max(1, int(draws_per_pair(self.options.negative) * mean_pairs / 2 + 0.501))
         n_steps = math.ceil(n_noise / self.shapes["noise"])
         n = 2 * math.ceil(n_noise / 2 / n_steps)
@@ -148,6 +150,10 @@ class TestAgainstReference:
     def test_wide_windows_and_much_noise(self, simd, objective, architecture, more):
         sentence = np.random.default_rng(0).integers(99, size=90).tolist()
         check(simd, [sentence], 99, Options(objective, architecture, dim=40, sample=0, **more), rate=0.002)
+
+    def test_a_high_rate(self, simd, objective, architecture):
+        sentence = np.random.default_rng(0).integers(99, size=40).tolist()
+        check(simd, [sentence], 99, Options(objective, architecture, dim=20, sample=0), scale=0.5, rate=0.13)
 
     def test_a_run_of_one_word(self, simd, objective, architecture):
         check(simd, [[0] * 40 + [1, 2]], 3, Options(objective, architecture, dim=20, sample=0))

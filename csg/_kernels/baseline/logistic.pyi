@@ -21,6 +21,7 @@ class Trainer:
         alias: Array | None,
         first_output: int,
         draws_per_pair: float,
+        step_limit: float,
         burst_limit: float,
         links: Array | None,
         first_node: int,
