@@ -165,7 +165,8 @@ cdef class Trainer:
         cdef Py_ssize_t size = self.job.chunk_size, window = self.job.text.window
         cdef Py_ssize_t n_blocks = size // BLOCK + 1, band = BLOCK + 2 * window
         # Each step rounds its noise words up, and draws ahead.
-        cdef Py_ssize_t n_noise = MOST_PASSES * n_blocks * (count_noise(&self.job, band) + band) // 2 + self.job.ring_mask
+        cdef Py_ssize_t n_noise = MOST_PASSES * n_blocks * (count_noise(&self.job, band) + band) // 2
+        n_noise += self.job.ring_mask
         if self.job.cbow:
             n_noise = size * self.job.negative // 8 + 2 * self.job.ring_mask
         return 2 * (size + 2 * window) + n_noise + (0 if self.job.links == NULL else TOP_NODES + size * MAX_DEPTH)

@@ -50,7 +50,8 @@ cdef inline void train_block(const Job* job, Worker* worker, Py_ssize_t first, P
     cdef int32_t starts[BLOCK]
     cdef int32_t stops[BLOCK]
     cdef const int32_t* words = worker.chunk.rows
-    cdef Py_ssize_t _, i, size, n_passes, high, low = worker.widest_lows[first], stop = worker.widest_highs[first + n - 1]
+    cdef Py_ssize_t _, i, size, n_passes, high
+    cdef Py_ssize_t low = worker.widest_lows[first], stop = worker.widest_highs[first + n - 1]
     set_tokens(job, worker, first, n)
     while low < stop:
         high = min(low + band_step(job), stop)
