@@ -30,7 +30,7 @@ AVX512 = [*AVX2, "-Wno-psabi"] if CHECKED else [*AVX2, "-mavx512f", "-mavx512dq"
 INSTRUCTION_SETS = {"baseline": ["-DCSG_LANES=4"]}
 if sysconfig.get_platform().endswith("x86_64"):
     INSTRUCTION_SETS |= {"avx2": ["-DCSG_LANES=8", *AVX2], "avx512": ["-DCSG_LANES=16", *AVX512]}
-    INSTRUCTION_SETS["avx512bf16"] = [*INSTRUCTION_SETS["avx512"], *["-mavx512bf16"] * (not CHECKED)]
+    INSTRUCTION_SETS["avx512bf16"] = [*INSTRUCTION_SETS["avx512"], *["-DCSG_BFLOAT16", "-mavx512bf16"] * (not CHECKED)]
 
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-g1"] * ("sanitized" in VARIANTS)
 FLAGS = [

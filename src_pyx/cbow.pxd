@@ -120,3 +120,18 @@ cdef inline void train_bags(const Job* job, Worker* worker, Py_ssize_t first, Py
         if job.negative:
             prefetch_row(worker.noise.rows[(next_noise + i) & job.ring_mask], width)
     move_inputs(job, worker, first, n_bags)
+
+
+cdef inline Py_ssize_t bags_at_once(
+    const Job* job, const Worker* worker, Py_ssize_t first, Py_ssize_t n
+) noexcept nogil:
+    """All `n`, unless their centres repeat so much that their steps would pile up on the same rows, and overshoot."""
+    cdef int32_t words[BAGS]
+    cdef Py_ssize_t i, j
+    cdef int32_t n_same = -BAGS
+    for i in range(BAGS):
+        words[i] = worker.chunk.rows[first + i] if i < n and worker.chunk.rows[first + i] != END else -1 - i
+    for i in range(BAGS):
+        for j in range(BAGS):
+            n_same += words[i] == words[j]
+    return n if worker.rate * n_same / 2 <= job.step_limit else 1

@@ -10,7 +10,7 @@ from libc.string cimport memset
 
 from bands cimport MOST_CONTEXTS, MOST_PASSES, WIDEST_BAND
 from block cimport BLOCK, carve_floats, start_block
-from cbow cimport train_bags
+from cbow cimport bags_at_once, train_bags
 from draws cimport END, Choice, draw_windows, make_text, noise_seed, read_chunk
 from intrinsics cimport count_bits, fetch_and_add
 from noise cimport MOST_NOISE, NOISE_SETS, NOISE_USES, count_noise
@@ -66,9 +66,12 @@ cdef void skipgram_chunk(const Job* job, Worker* worker, Py_ssize_t start) noexc
 
 
 cdef void cbow_chunk(const Job* job, Worker* worker) noexcept nogil:
-    cdef Py_ssize_t first
+    cdef Py_ssize_t first, i, n, at_once
     for first from worker.chunk.first <= first < worker.chunk.last by BAGS:
-        train_bags(job, worker, first, min(<Py_ssize_t>BAGS, worker.chunk.last - first))
+        n = min(<Py_ssize_t>BAGS, worker.chunk.last - first)
+        at_once = bags_at_once(job, worker, first, n)
+        for i from first <= i < first + n by at_once:
+            train_bags(job, worker, i, at_once)
 
 
 cdef void train_chunk(const Job* job, Worker* worker, Py_ssize_t start) noexcept nogil:

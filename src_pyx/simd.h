@@ -117,7 +117,7 @@ CSG_PRIMITIVE void transpose(float *out, long stride, const float *in) {
 
 /* A lane of a product's operand holds CSG_PACK numbers: one float, or two bfloat16 that `dot` sums over.
    `pack` pairs the lanes of two vectors. `narrow` pairs the neighbouring lanes of one, into its first half. */
-#ifdef __AVX512BF16__
+#if defined(CSG_BFLOAT16) && defined(__AVX512BF16__)
 #define CSG_PACK 2
 #define CSG_WORDS(q) q, q + 16, q + 1, q + 17, q + 2, q + 18, q + 3, q + 19
 typedef int16_t svec __attribute__((vector_size(64)));

@@ -24,7 +24,7 @@ cdef struct Job:
     Py_ssize_t negative  # 0 without negative sampling
     float draws_per_pair  # the noise words that a block shares, for each pair that its average input has
     Py_ssize_t ring_mask
-    float step_limit  # see `split_step`
+    float step_limit  # see `split_step` and `bags_at_once`
     float burst_limit  # see `set_rates`
     const Choice* alias
     const int32_t* links  # NULL without hierarchical softmax

@@ -1,4 +1,5 @@
 import math
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -34,7 +35,9 @@ class ReferenceChunk:
         }
         self.loss = self.n_pairs = 0
         for places in pieces(np.arange(self.first, last), self.shapes["bags" if options.cbow else "block"]):
-            (self.bags if options.cbow else self.block)(places)
+            repeats = sum(math.comb(n, 2) for word, n in Counter(self.rows[places].tolist()).items() if word >= 0)
+            for step in pieces(places, 1) if options.cbow and rate * repeats > STEP_LIMIT else [places]:
+                (self.bags if options.cbow else self.block)(step)
 
     def block(self, places):
         options, rows, shapes = self.options, self.rows, self.shapes

@@ -107,6 +107,5 @@ def test_a_plain_sum_for_the_merge_falls_through_the_floor(monkeypatch):
 @pytest.mark.parametrize("case", ["negative", "hierarchical"])
 @pytest.mark.parametrize("window", [5, 15])
 def test_four_times_the_default_rate_stays_stable(case, window):
-    model = csg.train(corpus(), **SHARED | CASES[case][0], window=window, learning_rate=0.1, threads=1)
-    assert model.history[-1].loss < model.history[0].loss
-    assert np.abs(model.input_vectors).max() < 20
+    usual, fast = (train(case, window=window, learning_rate=rate, threads=1) for rate in (0.025, 0.1))
+    assert fast.loss(corpus()) < 1.05 * usual.loss(corpus())
