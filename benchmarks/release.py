@@ -25,10 +25,9 @@ SETTINGS = {"epochs": 5, "sample": 1e-3, "learning_rate": 0.025, "deterministic"
 CBOW = {"architecture": "cbow", "learning_rate": 0.05}
 CASES: dict[str, dict[str, Any]] = {
     "skip-gram": {},
-    "deterministic": {"deterministic": True},
+    "CBOW": CBOW,
     "window 10, 10 negatives": {"window": 10, "negative": 10},
     "dim 300": {"dim": 300},
-    "CBOW": CBOW,
     "hierarchical": {"objective": "hierarchical"},
     "hierarchical CBOW": {"objective": "hierarchical", **CBOW},
     "softmax from counts": {"objective": "softmax", "max_vocab": 30_000, "learning_rate": 0.05},

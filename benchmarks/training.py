@@ -46,19 +46,26 @@ def architectures(run: Run) -> None:
 
 
 def second_text(run: Run) -> None:
-    """The quality of CBOW and hierarchical softmax beside gensim, at its rate."""
+    """The quality of CBOW and hierarchical softmax beside gensim, at word2vec's rates, from a file and from lists."""
     cbow, hierarchical = {"architecture": "cbow"}, {"objective": "hierarchical"}
     for case, mode in {"CBOW": cbow, "hierarchical": hierarchical, "hierarchical CBOW": cbow | hierarchical}.items():
-        job = {"path": run.corpus, "threads": run.threads, **mode}
-        ours = partial(trainers.python, learning_rate=trainers.RATE, **job)
-        run.compare(case, {"csg": ours, "gensim": partial(trainers.word2vec, "gensim", **job)}, "gensim")
+        job = {"path": run.corpus, "threads": run.threads, "epochs": 5, "sample": 1e-3, **mode}
+        rate = trainers.RATE * (2 if "CBOW" in case else 1)
+        theirs = partial(trainers.word2vec, "gensim", alpha=rate, **job)
+        contenders = {"csg": partial(trainers.python, learning_rate=rate, **job), "gensim": theirs}
+        run.compare(case, contenders | {"gensim, lists": partial(theirs, lists=True)}, "gensim")
 
 
 def threads(run: Run) -> None:
-    """Speed on one and two threads, and quality on many."""
+    """Speed on one and two threads, the cost of deterministic mode, and quality on many threads."""
     ours = partial(trainers.python, run.corpus)
     short = {"csg, 1 thread": partial(ours, threads=1, epochs=1), "csg, 2 threads": partial(ours, threads=2, epochs=1)}
     run.compare("1 epoch", short, "csg, 1 thread", repeats=10, scored=False)
+    two = {
+        "csg, 2 threads": partial(ours, threads=2),
+        "csg, deterministic": partial(ours, threads=2, deterministic=True),
+    }
+    run.compare("5 epochs", two, "csg, 2 threads", repeats=5)
     run.compare("5 epochs", {f"csg, {n} threads": partial(ours, threads=n) for n in (8, 32, 64)})
 
 

@@ -25,8 +25,7 @@ cdef inline void set_tokens(const Job* job, Worker* worker, Py_ssize_t first, Py
 
 cdef inline Py_ssize_t band_step(const Job* job) noexcept nogil:
     """The rows of the band that one step takes."""
-    cdef Py_ssize_t window_size = job.text.window + 1 if job.text.shrink else 2 * job.text.window
-    return WIDEST_BAND if window_size <= MOST_CONTEXTS else MOST_CONTEXTS
+    return WIDEST_BAND if job.window_size <= MOST_CONTEXTS else MOST_CONTEXTS
 
 
 cdef inline void weigh_band(

@@ -6,7 +6,7 @@ from bag cimport Bag, dot_rows, work_bag
 from draws cimport END
 from intrinsics cimport prefetch, prefetch_row
 from noise cimport NOISE_SETS, draw_up_to, first_noise
-from replica cimport find_row
+from replica cimport make_copies, place_row
 from sigmoid cimport logistic_gradient
 from simd cimport LANES, load, splat, store, sum_lanes, vec, vmax
 from worker cimport BAGS, RARE_LINK, Job, Worker, gather_window, sink_for
@@ -17,7 +17,7 @@ cdef inline Py_ssize_t list_outputs(const Job* job, Worker* worker, Py_ssize_t c
     cdef int32_t word = worker.chunk.rows[centre], link = -1 if job.links == NULL else job.links[word]
     cdef Py_ssize_t j, at, first_draw = first_noise(job, centre - worker.chunk.first)
     while link >= 0:
-        worker.outputs[n] = worker.output_sinks[n] = find_row(&worker.replica, job.first_node + (link >> 1))
+        worker.outputs[n] = worker.output_sinks[n] = place_row(&worker.replica, job.first_node + (link >> 1))
         worker.signs[n] = 1 - 2 * (link & 1)
         if link >= RARE_LINK:
             prefetch_row(worker.outputs[n], job.width)
@@ -83,6 +83,7 @@ cdef inline void train_bags(const Job* job, Worker* worker, Py_ssize_t first, Py
         if worker.highs[first + i] - worker.lows[first + i] > 1:
             bounds[i + 1] = list_outputs(job, worker, first + i, bounds[i])
             worker.n_pairs += 1
+    make_copies(&worker.replica, 0)
     for i in range(n_bags):
         size = gather_window(job, worker, first + i, worker.inputs)
         work_bag(Bag(worker.inputs, NULL, NULL, size, worker.means + i * width, NULL, NULL), width, False)

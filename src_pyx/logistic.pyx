@@ -15,7 +15,7 @@ from draws cimport END, Choice, draw_windows, make_text, noise_seed, read_chunk
 from intrinsics cimport count_bits, fetch_and_add
 from noise cimport MOST_NOISE, NOISE_SETS, NOISE_USES, count_noise
 from paths cimport TOP_NODES
-from replica cimport Replica, find_row
+from replica cimport Replica, make_copies, place_row
 from simd cimport PACK, flush_denormals, restore_denormals, whole_vectors
 from skipgram cimport train_skipgram
 from tile cimport MAX_INPUTS, MAX_OUTPUTS, settle_loss, start_tile
@@ -86,9 +86,10 @@ cdef void train_chunk(const Job* job, Worker* worker, Py_ssize_t start) noexcept
         row = worker.chunk.rows[i]
         worker.input_rows[i] = worker.output_rows[i] = <float*>worker.block.zeros
         if row != END:
-            worker.input_rows[i] = find_row(&worker.replica, row)
+            worker.input_rows[i] = place_row(&worker.replica, row)
             if job.negative:
-                worker.output_rows[i] = find_row(&worker.replica, job.first_output + row)
+                worker.output_rows[i] = place_row(&worker.replica, job.first_output + row)
+    make_copies(&worker.replica, 0)
     worker.noise.seed, worker.noise.n_drawn, worker.noise.first = noise_seed(job.text.seed, start), 0, 0
     if job.cbow:
         cbow_chunk(job, worker)
@@ -144,6 +145,7 @@ cdef class Trainer:
         cdef const float[::1] reaches = (chances * (distances > 0) * (distances <= window)).astype(np.float32)
         cdef const int32_t[::1] top_links = None if links is None or cbow else links_to_the_top(links)
         self.keep_alive = ids, lookup, alias, links, held, reaches, top_links
+        self.job.window_size = round(float(np.sum(reaches)))
         self.job.reaches = &reaches[window + BLOCK]
         if top_links is not None:
             self.job.top_links = &top_links[0]
@@ -190,11 +192,13 @@ cdef class Trainer:
         cdef Worker sizing
         cdef float[:, ::1] scratch = aligned_zeros(n_workers, lay_out(&self.job, &sizing, NULL))
         cdef double[:, ::1] totals = np.zeros((n_workers, 2))
-        cdef Replica shared = Replica(&self.weights[0, 0], self.weights.shape[1], NULL, NULL, NULL, NULL, 0)
+        cdef Replica shared
         cdef bint copying = replicas is not None
         cdef int64_t next_chunk = n_workers
         cdef Py_ssize_t block, n_private = 0
         cdef int w
+        memset(&shared, 0, sizeof(shared))
+        shared.shared, shared.stride = &self.weights[0, 0], self.weights.shape[1]
         if rates.shape[0] != starts.shape[0]:
             raise ValueError("each chunk needs a rate")
         if copying:
@@ -218,7 +222,8 @@ cdef class Trainer:
 cdef inline Replica own_copies(
     Replica base, const uint64_t* private, uint64_t* touched, int32_t* slots, float* copies
 ) noexcept nogil:
-    return Replica(base.shared, base.stride, private, touched, slots, copies, 0)
+    base.private, base.touched, base.slots, base.copies = private, touched, slots, copies
+    return base
 
 
 cdef void run_worker(

@@ -9,7 +9,7 @@ from libc.stdint cimport int32_t
 
 from block cimport BLOCK, Block, expect_row
 from draws cimport draw, draw_noise
-from replica cimport find_row
+from replica cimport make_copies, place_row
 from simd cimport LANES, load, splat, store, vmax
 from worker cimport Job, Noise, Worker, sink_for
 
@@ -30,7 +30,8 @@ cdef inline void draw_up_to(const Job* job, Worker* worker, Py_ssize_t stop) noe
             noise.words[i & job.ring_mask] = draw_noise(job.alias, job.n_words, draw(noise.seed, i))
         for i in range(noise.n_drawn, noise.n_drawn + DRAWN_TOGETHER):
             at = i & job.ring_mask
-            noise.rows[at] = find_row(&worker.replica, job.first_output + noise.words[at])
+            noise.rows[at] = place_row(&worker.replica, job.first_output + noise.words[at])
+        make_copies(&worker.replica, 0)
         noise.n_drawn += DRAWN_TOGETHER
 
 

@@ -52,3 +52,18 @@ cdef inline void update_row(
         sgd_update(row, gradient, rate, width)
     else:
         adam_update(optimiser, row, gradient, optimiser.state + index * (optimiser.stride + 16), rate, width)
+
+
+cdef inline Optimiser make_optimiser(const float[:, ::1] matrix, steps) except *:
+    cdef Optimiser optimiser = Optimiser(0, NULL, NULL, matrix.shape[1], steps.momentum, steps.memory, steps.decay)
+    cdef const float[::1] paces = steps.paces
+    cdef float[:, ::1] moments = steps.moments
+    if paces is not None:
+        if paces.shape[0] != matrix.shape[0]:
+            raise ValueError("each row needs a pace")
+        optimiser.paces = &paces[0]
+    if moments is not None:
+        if moments.shape[0] != matrix.shape[0] or moments.shape[1] != matrix.shape[1] + 16:
+            raise ValueError("the moments do not fit the matrix")
+        optimiser.state = &moments[0, 0]
+    return optimiser

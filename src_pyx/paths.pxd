@@ -6,7 +6,7 @@ from libc.string cimport memset
 from block cimport BLOCK, Block, block_step
 from draws cimport END
 from intrinsics cimport prefetch, prefetch_row
-from replica cimport find_row
+from replica cimport make_copies, place_row
 from simd cimport LANES, PACK, load, store
 from tile cimport MAX_INPUTS, MAX_OUTPUTS, logistic_step, set_output
 from worker cimport RARE_LINK, Job, Path, Worker
@@ -38,7 +38,8 @@ cdef inline void predict_top_nodes(
         for i from 0 <= i < BLOCK by LANES:
             store(side + i, load(side + i) + load(block.yes + node * BLOCK + i) + load(block.no + node * BLOCK + i))
     for node in range(n):
-        block.outputs[node] = block.output_sinks[node] = find_row(&worker.replica, job.first_node + node)
+        block.outputs[node] = block.output_sinks[node] = place_row(&worker.replica, job.first_node + node)
+    make_copies(&worker.replica, 0)
     for i in range(block.n_inputs):
         block.starts[i] = block.stops[i] = n
     block.n_shared = block.n_outputs = n
@@ -50,7 +51,7 @@ cdef inline void find_path(const Job* job, Worker* worker, int32_t word, Path* p
     cdef Py_ssize_t n = 0
     cdef int32_t link = -1 if word == END else job.links[word]
     while link >= 2 * TOP_NODES:
-        path.rows[n] = find_row(&worker.replica, job.first_node + (link >> 1))
+        path.rows[n] = place_row(&worker.replica, job.first_node + (link >> 1))
         path.signs[n] = 1 - 2 * (link & 1)
         if link >= RARE_LINK:
             prefetch_row(path.rows[n], job.width)
@@ -67,6 +68,7 @@ cdef inline void predict_path(
     cdef const Path* path = &worker.paths[centre & 1]
     # Even tiles, since a small one takes nearly as long as a full one.
     cdef Py_ssize_t size = (path.length + 1) // 2 if MAX_OUTPUTS < path.length <= 2 * MAX_OUTPUTS else MAX_OUTPUTS
+    make_copies(&worker.replica, 0)
     if centre + 1 < worker.chunk.last:
         prefetch(job.links + max(worker.chunk.rows[min(centre + LOOKAHEAD, worker.chunk.length - 1)], 0))
         find_path(job, worker, worker.chunk.rows[centre + 1], &worker.paths[(centre + 1) & 1])

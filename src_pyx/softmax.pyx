@@ -16,10 +16,11 @@ from libc.math cimport INFINITY, log
 from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memset
 
+from batch cimport Batch, first_target
 from counts cimport Count
 from intrinsics cimport prefetch
 from matmul cimport Product, multiply, pack_columns, pack_rows, spread_stride
-from optimiser cimport Optimiser, update_row
+from optimiser cimport Optimiser, make_optimiser, update_row
 from simd cimport (
     LANES, PACK, add_scaled, flush_denormals, load, restore_denormals, splat, store, vec, vexp, vmax, whole_vectors,
 )
@@ -34,19 +35,6 @@ cdef enum:
     FEW_TILES = 32  # below which the short stages take less time than waking the other threads
 
 
-cdef struct Batch:
-    Py_ssize_t size
-    Py_ssize_t columns  # the size in whole vectors
-    bint is_packed
-    Py_ssize_t pitch  # the stride of arrays that have a column for each example
-    const int64_t* input_starts
-    const int32_t* inputs
-    const int64_t* target_starts
-    const int64_t* target_stops
-    const Count* targets
-    const float* weights
-
-
 def most_workers(n_words):
     """One for each tile of W'."""
     return (n_words + TILE_ROWS - 1) // TILE_ROWS
@@ -59,33 +47,6 @@ cdef void tile_product(Product product, Py_ssize_t n_rows, Py_ssize_t n_columns)
 
 cdef void packed_product(Product product, Py_ssize_t n_rows, Py_ssize_t n_columns) noexcept nogil:
     multiply(product, n_rows, n_columns, True)
-
-
-cdef inline int64_t first_target(const Batch* batch, Py_ssize_t example, Py_ssize_t word) noexcept nogil:
-    """The place of the example's first target that is `word` or later."""
-    cdef int64_t middle, low = batch.target_starts[example], high = batch.target_stops[example]
-    while low < high:
-        middle = (low + high) // 2
-        if batch.targets[middle].word < word:
-            low = middle + 1
-        else:
-            high = middle
-    return low
-
-
-cdef Optimiser make_optimiser(const float[:, ::1] matrix, steps) except *:
-    cdef Optimiser optimiser = Optimiser(0, NULL, NULL, matrix.shape[1], steps.momentum, steps.memory, steps.decay)
-    cdef const float[::1] paces = steps.paces
-    cdef float[:, ::1] moments = steps.moments
-    if paces is not None:
-        if paces.shape[0] != matrix.shape[0]:
-            raise ValueError("each row needs a pace")
-        optimiser.paces = &paces[0]
-    if moments is not None:
-        if moments.shape[0] != matrix.shape[0] or moments.shape[1] != matrix.shape[1] + 16:
-            raise ValueError("the moments do not fit the matrix")
-        optimiser.state = &moments[0, 0]
-    return optimiser
 
 
 cdef class Softmax:

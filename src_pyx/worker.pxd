@@ -16,6 +16,7 @@ cdef enum:
 
 cdef struct Job:
     Text text
+    Py_ssize_t window_size  # the mean number of context words
     Py_ssize_t chunk_size
     Py_ssize_t n_words
     Py_ssize_t dim
