@@ -198,8 +198,10 @@ cdef inline void block_gradients(Block* block, Py_ssize_t n_rows) noexcept nogil
     for i from 0 <= i < BLOCK by LANES:
         rate = load(block.rates + i)
         for j in range(0, n_rows, 2):
-            first = pair_gradient(block, j * BLOCK + i, rate, &loss)
-            second = pair_gradient(block, (j + 1) * BLOCK + i, rate, &loss)
+            first = second = splat(0)
+            if LANES == BLOCK or j < block.n_shared or block.starts[i] <= j + 1 and j < block.stops[i + LANES - 1]:
+                first = pair_gradient(block, j * BLOCK + i, rate, &loss)
+                second = pair_gradient(block, (j + 1) * BLOCK + i, rate, &loss)
             store(block.gradients_by_output + j * BLOCK + i, narrow(first))
             store(block.gradients_by_output + (j + 1) * BLOCK + i, narrow(second))
             if PACK > 1:
