@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import applications, corpora, release, report, softmax, training, vectors
+from benchmarks import applications, corpora, release, report, softmax, subwords, training, vectors
 from benchmarks.harness import ROOT, Run
 
 
@@ -30,6 +30,7 @@ SUITES = {
     for suite in (
         *(training.peers, training.architectures, training.threads, training.replicas, training.wide),
         *(softmax.sgd, softmax.counts, softmax.catch_up, softmax.elsewhere),
+        *(subwords.subwords, subwords.subwords_text, subwords.subwords_chinese),
         kernels,
         *(release.released, release.released_wide, release.busy, training.second_text),
         *(corpora.reading, corpora.large, applications.chinese, applications.graph, vectors.vectors),
@@ -38,7 +39,7 @@ SUITES = {
 
 
 def main() -> None:
-    listing = "\n".join(f"  {name:14} {suite.__doc__}" for name, suite in SUITES.items())
+    listing = "\n".join(f"  {name:16} {suite.__doc__}" for name, suite in SUITES.items())
     parser = argparse.ArgumentParser(
         "python -m benchmarks",
         description=__doc__,
@@ -59,6 +60,7 @@ def main() -> None:
     parser.add_argument(
         "--tool", action="append", default=[], metavar="NAME=COMMAND", help="an executable with the C tool's flags"
     )
+    parser.add_argument("--fasttext", type=Path, help="for the subwords suites: the fasttext program")
     parser.add_argument("--released", type=Path, help="for the released suite: a folder that holds that build of csg")
     parser.add_argument("--output", type=Path, default=ROOT / "build" / "results", help="the folder for the JSON")
     arguments = parser.parse_args()

@@ -13,8 +13,7 @@ from benchmarks.harness import Figures, Run, timed
 
 def chinese(run: Run) -> None:
     """Unsegmented Chinese, beside gensim on the same tokens."""
-    with open(tokens := run.scratch / "tokens.txt", "w", encoding="utf-8") as out:
-        out.writelines(" ".join(row) + "\n" for row in csg.Corpus(run.corpus, tokenizer="chinese").sentences())
+    tokens = run.tokens(tokenizer="chinese")
     contenders = {
         "csg, same tokens": partial(trainers.python, tokens, threads=run.threads),
         "gensim": partial(trainers.word2vec, "gensim", tokens, threads=run.threads),

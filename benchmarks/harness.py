@@ -90,6 +90,12 @@ class Run:
                     break
         return copy
 
+    def tokens(self, **reading: Any) -> Path:
+        """The corpus as csg reads it with these options, for peers that only split at whitespace."""
+        with open(path := self.scratch / "tokens.txt", "w", encoding="utf-8") as out:
+            out.writelines(" ".join(map(str, row)) + "\n" for row in csg.Corpus(self.corpus, **reading).sentences())
+        return path
+
     def score(self, vectors: csg.Vectors) -> Figures:
         figures = {}
         if self.arguments.analogies:

@@ -20,24 +20,25 @@ def python(path: Path, deterministic: bool = False, **options: Any) -> Figures:
     return {"seconds": seconds, "vectors": model.vectors}
 
 
-def _process(arguments: list[Any], output: str) -> Figures:
+def process(arguments: list[Any], output: str) -> Figures:
     """Time a whole process that writes `output` in its working folder."""
     with tempfile.TemporaryDirectory() as folder:
-        process = subprocess.Popen(list(map(str, arguments)), cwd=folder, stdout=subprocess.DEVNULL)
-        seconds, (_, status, usage) = timed(lambda: os.wait4(process.pid, 0))
+        child = subprocess.Popen(list(map(str, arguments)), cwd=folder, stdout=subprocess.DEVNULL)
+        seconds, (_, status, usage) = timed(lambda: os.wait4(child.pid, 0))
         if status:
             raise RuntimeError(f"{arguments[0]} failed")
         peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
         return {
             "seconds": seconds,
             "peak MB": peak,
+            "file MB": Path(folder, output).stat().st_size / 1e6,
             "vectors": csg.Vectors.load(Path(folder, output), errors="replace"),
         }
 
 
 def command(path: Path, **options: Any) -> Figures:
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
-    return _process([sys.executable, "-m", "csg", "train", path, "-o", "model", "--no-deterministic", *flags], "model")
+    return process([sys.executable, "-m", "csg", "train", path, "-o", "model", "--no-deterministic", *flags], "model")
 
 
 def c_tool(executable: str, path: Path, seed: int, threads: int) -> Figures:
@@ -45,7 +46,7 @@ def c_tool(executable: str, path: Path, seed: int, threads: int) -> Figures:
     flags = f"-size 100 -window 5 -negative 5 -sample 1e-3 -min-count 5 -alpha {RATE} -iter 5 -cbow 0 -hs 0 -binary 1"
     program, *more = shlex.split(executable)
     arguments = [Path(program).resolve(), *more, "-train", path, "-output", "out", "-threads", threads, *flags.split()]
-    return _process(arguments, "out")
+    return process(arguments, "out")
 
 
 def gensim_arguments(

@@ -10,14 +10,16 @@ import numpy as np
 
 
 def setting(default: Any, kind: type, help: str, **rules: Any) -> Any:
-    """A field. rules: `low` and `high`, `choices`, and for other types `many`, `or_callable` or `or_int`."""
+    """A field. rules: `low`, `high`, `choices`, and for other types `many`, `or_callable`, `or_int`, `or_bool`."""
     return dataclasses.field(default=default, metadata={"kind": kind, "help": help, **rules})
 
 
 def checked(name: str, value: Any, kind: type, **rules: Any) -> Any:
     """`value` as a plain `kind`, or an error that names the option."""
+    if rules.get("or_bool") and isinstance(value, bool | np.bool_):
+        return bool(value)
     if rules.get("many") and isinstance(value, tuple | list):
-        return tuple(checked(name, item, kind, **{**rules, "many": False}) for item in value)
+        return tuple(checked(name, item, kind, **{**rules, "many": False, "or_bool": False}) for item in value)
     if rules.get("or_int") and isinstance(value, numbers.Integral):
         return checked(name, value, int, low=0, high=2**31)
     accepted: Any = {int: numbers.Integral, float: numbers.Real, bool: (bool, np.bool_)}.get(kind, kind)

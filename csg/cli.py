@@ -57,7 +57,7 @@ def _parser() -> argparse.ArgumentParser:
         sub = commands.add_parser(run.__name__, help=run.__doc__, description=run.__doc__)
         sub.set_defaults(run=run)
         if reads:
-            sub.add_argument("file", help="a csg model, or a word2vec, GloVe or .vec file")
+            sub.add_argument("file", help="a csg model, or a word2vec, GloVe or fastText file")
             sub.add_argument("--encoding", default="utf-8", help="of the words in another tool's file")
             sub.add_argument("--errors", default="strict", help="for words that do not decode: replace or ignore")
             sub.add_argument("--member", metavar="NAME", help="the file to read, in an archive that holds several")
@@ -108,6 +108,9 @@ def _add_training_arguments(sub: argparse.ArgumentParser) -> None:
                 "type": _comma_separated(rules["kind"]),
                 "metavar": "|".join(rules.get("choices", ["START[,END]"])),
             }
+        if rules.get("or_bool"):
+            style |= {"nargs": "?", "const": True, "metavar": "SHORTEST,LONGEST"}
+            sub.add_argument(f"--no-{field.name}", dest=field.name, action="store_false", default=argparse.SUPPRESS)
         default = "" if field.default is None else f" (default: {field.default})"
         sub.add_argument(
             f"--{field.name.replace('_', '-')}", default=argparse.SUPPRESS, help=rules["help"] + default, **style
@@ -122,7 +125,10 @@ def _add_training_arguments(sub: argparse.ArgumentParser) -> None:
 
 def _comma_separated(kind: type) -> Callable[[str], tuple[Any, ...]]:
     def values(text: str) -> tuple[Any, ...]:
-        return tuple(map(kind, text.split(",")))
+        try:
+            return tuple(map(kind, text.split(",")))
+        except ValueError:
+            raise argparse.ArgumentTypeError(f"{text!r} is not numbers between commas; name the corpus first") from None
 
     return values
 
@@ -257,7 +263,7 @@ def info(arguments: Arguments) -> None:
         corpus = csg.Corpus.load(arguments.file)
         facts = {"tokens": corpus.n_tokens, "words": len(corpus.counts), **corpus.reading.to_json()}
     elif isinstance(opened := _open(arguments.file), csg.Vectors):
-        facts = {"words": len(opened), "dim": opened.dim}
+        facts = {"words": len(opened), "dim": opened.dim, **(vars(opened.subwords.ngrams) if opened.subwords else {})}
     else:
         facts = {"words": len(opened.words), **opened.options.flat()}
         facts |= opened.plan.to_json() if opened.plan else {}

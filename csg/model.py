@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from csg import reference
 from csg._kernels import count_threads
 from csg._types import Array, Floats, PathLike, Word
-from csg._validation import reject_unknown, setting_names
+from csg._validation import checked, reject_unknown, setting_names
 from csg.corpus import Corpus, Reading
 from csg.corpus.corpus import Report
 from csg.corpus.text import Text
@@ -22,6 +22,7 @@ from csg.files.native import TensorFile, check_name, open_tensors, save_tensors
 from csg.options import Options
 from csg.plan import Plan
 from csg.vectors import Vectors
+from csg.vectors.formats import fasttext
 from csg.vectors.vectors import as_matrix
 
 
@@ -84,6 +85,8 @@ class Model:
         if not (np.isfinite(inputs).all() and np.isfinite(outputs).all()):
             raise ValueError("the matrices hold NaN or infinity")
         chosen = Options(**{"objective": "softmax", **options, "dim": inputs.shape[1]})
+        if chosen.subwords:
+            raise ValueError("two arrays hold no subwords; call with_subwords on the model's vectors")
         if chosen.uses("hierarchical"):
             raise ValueError("a hierarchical model needs its tree, so it cannot be made from two arrays")
         seen = np.zeros(len(inputs), np.int64) if counts is None else np.array(counts, np.int64)
@@ -132,7 +135,7 @@ class Model:
 
         Negative sampling learns scores relative to the noise, so the noise distribution is put back in.
         """
-        hidden = self.input_vectors[self.vectors.row_of(word)]
+        hidden = self.vectors[word] if self.options.trains_ngrams else self.input_vectors[self.vectors.row_of(word)]
         scores = (self.blocks[OUTPUTS if self.tree is None else NODES] @ hidden).astype(np.float64)
         if self.tree is not None:
             scores = log_probabilities(scores, self.tree)
@@ -162,10 +165,27 @@ class Model:
         text = Text.build(corpus.ids, rows, self.counts, chosen.sample, chosen.window, chosen.shrink_window)
         return mean_loss(Weights.holding(self.blocks), text, chosen, self.counts, self.tree)
 
-    def save(self, path: PathLike) -> None:
-        """Write a safetensors file. A model already there is replaced only once the new one is whole."""
-        check_model_name(path)
-        save_tensors(path, "model", *self.contents())
+    def save(self, path: PathLike, format: str = "native") -> None:
+        """Write a safetensors file, or a "fasttext" model. An old file is replaced once the new one is whole."""
+        if checked("format", format, str, choices=("native", "fasttext")) == "native":
+            check_model_name(path)
+            save_tensors(path, "model", *self.contents())
+            return
+        options, vectors = self.options, self.vectors
+        fasttext.write_fasttext(
+            path,
+            vectors.words,
+            vectors.matrix,
+            vectors.subwords,
+            self.counts,
+            self.blocks[OUTPUTS] if options.uses("negative") else None,
+            architecture=fasttext.CBOW if options.cbow else fasttext.SKIPGRAM,
+            window=options.window,
+            epochs=max(1, len(self.history)),
+            min_count=min(options.min_count, 2**31 - 1),
+            negative=options.negative,
+            sample=options.sample,
+        )
 
     def contents(self) -> tuple[dict[str, Array], dict[str, Any]]:
         """The tensors and the facts of the model file."""
@@ -189,6 +209,8 @@ class Model:
         lengths, tree = block_lengths(options, len(vectors)), None
         if vectors.dim != options.dim:
             raise ValueError("the vectors have the wrong shape")
+        if options.trains_ngrams and (not vectors.subwords or vectors.subwords.ngrams != options.ngrams):
+            raise ValueError("the subwords do not fit the options")
         if NODES in lengths:
             check_tree(tree := file.array("tree", np.int32, 2 * len(vectors) - 1))
         blocks = {
@@ -221,7 +243,7 @@ def _checked_counts(counts: Array, n_words: int) -> Array:
 
 
 def check_model_name(path: PathLike) -> None:
-    check_name(path, "model.vectors.save and `csg export` write other tools' formats")
+    check_name(path, 'model.vectors.save and `csg export` write other tools\' formats, as does format="fasttext"')
 
 
 def vectors_of(source: Model | Vectors) -> Vectors:

@@ -5,6 +5,7 @@ from typing import Any
 
 from csg._validation import check_fields, checked_threads, setting, setting_names
 from csg.corpus import MEMORY, Reading
+from csg.vectors.subwords import BUCKETS, MAX_BUCKETS, Ngrams
 
 OBJECTIVES = ("negative", "softmax", "hierarchical")
 
@@ -24,6 +25,10 @@ class Options:
     dim: int = setting(100, int, "the length of a vector", low=1, high=2**16)
     window: int = setting(5, int, "the most context words on each side", low=1, high=100_000)
     shrink_window: bool = setting(True, bool, "draw each window's radius from 1 to window")
+    subwords: bool | tuple[int, ...] = setting(
+        False, int, "also learn character n-grams, of 3 to 6 or of these lengths", many=True, or_bool=True
+    )
+    buckets: int = setting(BUCKETS, int, "that the n-grams are hashed into", low=1, high=MAX_BUCKETS)
     min_count: int = setting(5, int, "drop words seen fewer times", low=0, high=2**62)
     max_vocab: int | None = setting(None, int, "keep only this many of the most frequent words", low=2, high=2**62)
     sample: float = setting(1e-3, float, "thin out words above this share of the text; 0 for none", low=0, high=1)
@@ -54,6 +59,8 @@ class Options:
             if len(names) != 1 and names != ("hierarchical", "negative"):
                 raise ValueError(f"objective={self.objective!r}: only hierarchical and negative can be combined")
             object.__setattr__(self, "objective", names[0] if len(names) == 1 else names)
+        if ngrams := self.ngrams:
+            object.__setattr__(self, "subwords", (ngrams.shortest, ngrams.longest))
         rates = self.learning_rate if isinstance(self.learning_rate, tuple) else (self.learning_rate,)
         if len(rates) not in (1, 2) or rates[0] == 0:
             raise ValueError(f"learning_rate must be a positive rate or a (start, end) pair, not {rates!r}")
@@ -70,6 +77,15 @@ class Options:
     @property
     def cbow(self) -> bool:
         return self.architecture == "cbow"
+
+    @property
+    def ngrams(self) -> Ngrams | None:
+        return None if self.subwords is False else Ngrams.of(self.subwords, self.buckets)
+
+    @property
+    def trains_ngrams(self) -> bool:
+        """Whether the n-grams' rows are trained with the words. The softmax's are fitted afterwards."""
+        return bool(self.subwords) and not self.uses("softmax")
 
     def to_json(self) -> dict[str, Any]:
         values = {name: getattr(self, name) for name in setting_names(self)}

@@ -27,6 +27,10 @@ class Plan:
     """Softmax SGD ends a batch early, rather than give one centre word more context words than this."""
     blended: bool = False
     """Whether the model's `vectors` are a blend of both matrices."""
+    units_per_spread: int = 0
+    """With subwords, how often the words' changes are handed on to their n-grams."""
+    spread_decay: float = 0.0
+    """The share by which a row that moves then shrinks, for each unit of the learning rate."""
 
     @property
     def solver(self) -> str:

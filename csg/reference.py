@@ -133,3 +133,33 @@ def merge(row: Matrix, versions: Matrix) -> Matrix:
     total: Matrix = changes.sum(axis=0)
     apart, together = float((changes**2).sum()), float(total @ total)
     return row + total * (apart / together if together > apart else 1)
+
+
+def ngram_buckets(word: str, shortest: int, longest: int, n_buckets: int) -> list[int]:
+    """fastText's bucket for each run of characters of <word>: 32-bit FNV-1a, over its UTF-8 taken as signed bytes."""
+    text, buckets = f"<{word}>", []
+    for first in range(0 if word == "</s>" else len(text)):
+        for stop in range(first + shortest, min(first + longest, len(text)) + 1):
+            code = 2166136261
+            for byte in np.frombuffer(text[first:stop].encode(), np.int8).tolist():
+                code = (code ^ byte) * 16777619 % 2**32
+            buckets += [] if stop == 1 or first == len(text) - 1 else [code % n_buckets]
+    return buckets
+
+
+def spread(
+    changes: Matrix, own: Matrix, ngrams: Matrix, rows: Sequence[Sequence[int]], damping: float, decay: float
+) -> Matrix:
+    """Hand each word's change on to its own row and to its `rows` of `ngrams`. Returns the words' new vectors.
+
+    An n-gram adds up unrelated changes, as in fastText, and takes less of those that agree, down to their mean.
+    """
+    holds = np.array([np.bincount(np.array(each, int), minlength=len(ngrams)) for each in rows])
+    squares = (changes**2).sum(axis=1)
+    totals, apart = holds.T @ changes, holds.T @ squares
+    moves = apart > 0
+    agreement = np.maximum(0, (totals[moves] ** 2).sum(axis=1) / apart[moves] - 1)
+    divisors = np.minimum(1 + damping * agreement, (holds.T @ (squares > 0))[moves])
+    ngrams[moves] = (1 - decay) * ngrams[moves] + totals[moves] / divisors[:, None]
+    own += changes - decay * own * (squares[:, None] > 0)
+    return np.asarray((own + holds @ ngrams) / (1 + holds.sum(axis=1, keepdims=True)))

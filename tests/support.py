@@ -39,7 +39,8 @@ def topic_purity(vectors):
 
 
 def same_weights(first, second):
-    return all(np.array_equal(a, b) for a, b in zip(first.blocks.values(), second.blocks.values(), strict=True))
+    pairs = zip(first.contents()[0].values(), second.contents()[0].values(), strict=True)
+    return all(np.array_equal(a, b) for a, b in pairs)
 
 
 def matrices_of(weights):

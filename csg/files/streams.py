@@ -36,7 +36,7 @@ _START_BYTES = 512  # a tar header, which is the longest thing to recognise
 _DAMAGE = (EOFError, OSError, lzma.LZMAError, zlib.error, zstd.ZstdError, tarfile.TarError, zipfile.BadZipFile)
 _FOREIGN = {
     rb"\x80[\x02-\x05]": "a pickle, which could run code: open it with gensim and call save_word2vec_format",
-    rb"\xba\x16\x4f\x2f": "a fastText .bin model: use the .vec file that fastText writes beside it",
+    rb"\xba\x16\x4f\x2f": "a fastText .bin model: open it with csg.Vectors.load",
     rb"\x93NUMPY": "a NumPy array, which has no words: pass it and its words to csg.Vectors",
     rb"(?s).{4}\x00{4}\{": "a safetensors file, which cannot be read from an archive or as text",
     rb"\xff\xfe|\xfe\xff": "UTF-16 text: save it as UTF-8",
@@ -90,6 +90,10 @@ class Meter:
                 f"{self._name} unpacks past the limit of {MAX_EXPANSION} times its size plus {FREE_BYTES >> 20} MiB; "
                 "if it really is what you want, unpack it first"
             )
+
+    def allow(self, n_bytes: int) -> None:
+        """Do not count this many more."""
+        self._unpacked -= n_bytes
 
     def add(self, n_bytes: int) -> None:
         self._unpacked += n_bytes

@@ -14,7 +14,7 @@ from csg.model import Model
 from csg.options import Options
 from csg.training.checkpoint import Checkpoint
 from csg.training.export import to_model, to_untrained_model
-from csg.training.initialise import first_state, first_weights, row_paces
+from csg.training.initialise import first_state, row_paces
 from csg.training.job import make_job
 from csg.training.loop import Callback, Loop
 from csg.training.origin import Origin
@@ -23,6 +23,7 @@ from csg.training.parallel.group import Group
 from csg.training.planning import choose_solver, make_plan, settle
 from csg.training.request import make_request
 from csg.training.solvers import solver_for
+from csg.training.spreading import Spreader
 from csg.training.vocabulary import check_overlap, choose_vocabulary
 from csg.vectors import Vectors
 
@@ -54,8 +55,8 @@ def train(
     callbacks: each is called as `callback(model, record)` after every epoch, and returns True to stop.
     progress: whether to show progress bars; by default, in terminals and notebooks.
     comm: an MPI communicator, whose ranks all make this call and train one model.
-    options: the fields of `csg.Options` (objective, architecture, solver, dim, window, shrink_window,
-        min_count, max_vocab, sample, negative, noise_exponent, learning_rate, epochs, batch_size, threads,
+    options: the fields of `csg.Options` (objective, architecture, solver, dim, window, shrink_window, subwords,
+        buckets, min_count, max_vocab, sample, negative, noise_exponent, learning_rate, epochs, batch_size, threads,
         seed, deterministic, memory), and `Corpus`'s
         column, encoding, errors, lowercase, tokenizer, separator and verbatim.
     """
@@ -91,12 +92,13 @@ def train(
         job = make_job(corpus, vocabulary, chosen, group)
         with group.together():
             plan = make_plan(chosen, job, origin)
-            state = first_state(plan, vocabulary, origin)
+            state = first_state(plan.options, vocabulary.words, origin, plan.input_scale)
 
     with group.together():
         solver = solver_for(plan.options)(plan, job, state, row_paces(state.weights, plan, vocabulary, origin))
+        spreader = Spreader(plan, job, state, origin) if state.subwords else None
     export = partial(to_model, state, plan, vocabulary, origin)
-    Loop(solver, export, group, file, callbacks).run(init is None, progress)
+    Loop(solver, spreader, export, group, file, callbacks).run(init is None, progress)
     return export(final=True)
 
 
@@ -108,7 +110,7 @@ def untrained(corpus: Any, *, init: Model | Vectors | None = None, **options: An
     origin, group = Origin.of(init), Group()
     corpus, chosen = _read(corpus, make_request(corpus, options, origin).options, group, None)
     vocabulary = choose_vocabulary(corpus, chosen, origin, group)
-    return to_untrained_model(first_weights(chosen, len(vocabulary.words), origin), chosen, vocabulary, origin)
+    return to_untrained_model(first_state(chosen, vocabulary.words, origin), chosen, vocabulary, origin)
 
 
 def _read(source: Any, options: Options, group: Group, progress: bool | None) -> tuple[Corpus, Options]:

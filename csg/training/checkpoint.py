@@ -26,6 +26,7 @@ from csg.training.parallel.group import Group
 from csg.training.planning import make_plan, rate_pair
 from csg.training.request import Request
 from csg.training.state import Position, State
+from csg.vectors.subwords import Subwords
 
 # These do not change what is learnt, so a run may resume with others. The corpus's fingerprint checks the reading.
 _FREE = ("threads", "memory", "encoding", "errors", "column")
@@ -153,6 +154,8 @@ class Checkpoint:
             options=options,
             workers=now.workers,
             units_per_round=now.units_per_round,
+            units_per_spread=now.units_per_spread,
+            spread_decay=now.spread_decay,
             rate_factor=now.rate_factor,
         )
 
@@ -162,9 +165,23 @@ class Checkpoint:
             weights = Weights(block_lengths(plan.options, len(self.saved.words)), plan.options.dim)
             if self._model:
                 copy_blocks(weights, self._model.blocks, plan.input_scale)
-                self._model = None
         self._group.broadcast_rows(weights.rows)
-        return State(weights, self._moments, self.saved.history, replace(self.saved.position, stopped=False))
+        subwords = self._resumed_subwords(plan) if plan.options.trains_ngrams else None
+        self._model = None
+        return State(weights, subwords, self._moments, self.saved.history, replace(self.saved.position, stopped=False))
+
+    def _resumed_subwords(self, plan: Plan) -> Subwords:
+        """Every rank needs these, and the moments too."""
+        assert self.saved
+        assert plan.options.ngrams
+        saved, dim = self._model.vectors.subwords if self._model else None, plan.options.dim
+        buckets = self._group.broadcast(saved.buckets if saved else np.zeros(0, np.int32))
+        matrix = saved.matrix / np.float32(plan.input_scale) if saved else np.empty((len(buckets), dim), np.float32)
+        if self._moments is None:
+            self._moments = np.empty((2 * len(self.saved.words), dim), np.float32)
+        self._group.broadcast_rows(matrix)
+        self._group.broadcast_rows(self._moments)
+        return Subwords(plan.options.ngrams, buckets, matrix)
 
     def start_clock(self) -> None:
         self._saved_at = time.monotonic()

@@ -1,9 +1,11 @@
 """Out of a State, to a Model."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from csg._types import Array, Floats
-from csg.engine.layout import INPUTS, OUTPUTS, Weights
+from csg.engine.layout import INPUTS, OUTPUTS
 from csg.engine.logistic import noise_distribution
 from csg.model import Model
 from csg.options import Options
@@ -12,6 +14,7 @@ from csg.training.origin import Origin
 from csg.training.state import State
 from csg.training.vocabulary import Vocabulary
 from csg.vectors import Vectors
+from csg.vectors.fitting import fit_subwords
 
 INPUT_SHARE = 0.2  # of a blend: more helps word pairs and semantic analogies, and costs syntactic ones
 MEAN_EXPONENT = 0.75  # on the counts that weigh the words, between a mean over tokens and one over rare words
@@ -24,16 +27,20 @@ def to_model(state: State, plan: Plan, vocabulary: Vocabulary, origin: Origin, f
     if plan.input_scale != 1:
         for name, block in blocks.items():
             block *= plan.input_scale if name == INPUTS else 1 / plan.input_scale
-    vectors = blocks[INPUTS]
+    vectors, subwords, ngrams = blocks[INPUTS], state.subwords, plan.options.ngrams
+    if subwords and (plan.input_scale != 1 or not final):
+        subwords = replace(subwords, matrix=subwords.matrix * np.float32(plan.input_scale))
     if plan.blended:
         # The origin's words set the centre, so that those that keep their vectors stay in line with the rest.
         counts = origin.model.counts if origin.model else vocabulary.counts
         vectors = blend(blocks[INPUTS], blocks[OUTPUTS], np.pad(counts, (0, len(vectors) - len(counts))))
-        if origin.vectors is not None:
-            unchanged = np.union1d(np.flatnonzero(vocabulary.seen[: origin.n_words] == 0), origin.frozen).astype(int)
-            vectors[unchanged] = origin.vectors.matrix[unchanged]
+    if ngrams and not subwords:
+        subwords, vectors = fit_subwords(vocabulary.words, vectors, ngrams, plan.workers, vocabulary.counts)
+    if origin.vectors is not None and vectors is not blocks[INPUTS]:
+        unchanged = np.union1d(np.flatnonzero(vocabulary.seen[: origin.n_words] == 0), origin.frozen).astype(int)
+        vectors[unchanged] = origin.vectors.matrix[unchanged]
     return Model(
-        Vectors(vocabulary.words, vectors),
+        Vectors(vocabulary.words, vectors, subwords),
         blocks,
         vocabulary.counts,
         plan.options,
@@ -44,13 +51,13 @@ def to_model(state: State, plan: Plan, vocabulary: Vocabulary, origin: Origin, f
     )
 
 
-def to_untrained_model(weights: Weights, options: Options, vocabulary: Vocabulary, origin: Origin) -> Model:
-    blocks = weights.finish()
+def to_untrained_model(state: State, options: Options, vocabulary: Vocabulary, origin: Origin) -> Model:
+    blocks = state.weights.finish()
     vectors = blocks[INPUTS]
     if origin.model and origin.model.is_blended and options.uses("softmax"):
         vectors = np.concatenate([origin.model.vectors.matrix, vectors[origin.n_words :]])
     return Model(
-        Vectors(vocabulary.words, vectors),
+        Vectors(vocabulary.words, vectors, state.subwords),
         blocks,
         vocabulary.counts,
         options,

@@ -5,13 +5,15 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from csg._types import Array, Floats
-from csg.engine.layout import INPUTS, OUTPUTS, Weights, block_lengths
+from csg._types import Array, Floats, Word
+from csg.engine.layout import INPUTS, OUTPUTS, Weights, block_lengths, require_memory
 from csg.options import Options
 from csg.plan import Plan
 from csg.training.origin import Origin
 from csg.training.state import State
 from csg.training.vocabulary import Vocabulary
+from csg.vectors.fitting import fit_subwords
+from csg.vectors.subwords import Subwords, spellings
 
 # The longest input vectors that the default rates train steadily. A softmax batch adds up many steps.
 LONGEST_LOGISTIC, LONGEST_SOFTMAX = 12, 3
@@ -47,7 +49,7 @@ def _length(matrix: Floats) -> float:
     return math.sqrt(np.square(matrix[:_STEP], dtype=np.float64).sum(axis=1).mean())
 
 
-def first_weights(options: Options, n_words: int, origin: Origin, scale: int = 1) -> Weights:
+def _first_weights(options: Options, n_words: int, origin: Origin, scale: int = 1) -> Weights:
     weights = Weights(block_lengths(options, n_words), options.dim)
     assert options.seed is not None
     random_inputs(weights[INPUTS][origin.n_words :], options.seed)
@@ -57,8 +59,32 @@ def first_weights(options: Options, n_words: int, origin: Origin, scale: int = 1
     return weights
 
 
-def first_state(plan: Plan, vocabulary: Vocabulary, origin: Origin) -> State:
-    return State(first_weights(plan.options, len(vocabulary.words), origin, plan.input_scale))
+def first_state(options: Options, words: list[Word], origin: Origin, scale: int = 1) -> State:
+    state = State(_first_weights(options, len(words), origin, scale))
+    if options.trains_ngrams:
+        state.subwords = _first_subwords(options, words, origin, scale)
+        if origin.n_words:  # new words start from their spelling
+            state.weights[INPUTS][origin.n_words :] += state.subwords.compose(spellings(words[origin.n_words :]))
+    return state
+
+
+def _first_subwords(options: Options, words: list[Word], origin: Origin, scale: int) -> Subwords:
+    """Zeros, but for the origin's n-grams. If it has none of this kind, they are fitted to its vectors."""
+    assert options.ngrams
+    assert options.threads
+    old, buckets = None, options.ngrams.in_use(words)
+    if origin.vectors is not None and origin.n_words:
+        old = origin.vectors.subwords
+        if old is None or old.ngrams != options.ngrams:
+            old, _ = fit_subwords(origin.vectors.words, origin.vectors.matrix, options.ngrams, options.threads)
+        buckets = np.union1d(buckets, old.buckets)
+    n_bytes = 4 * options.dim * (len(buckets) + 3 * len(words))
+    require_memory(n_bytes, f"the rows of {len(buckets):,} n-grams", "lower buckets, dim or max_vocab")
+    matrix = np.zeros((len(buckets), options.dim), np.float32)
+    if old:
+        matrix[np.searchsorted(buckets, old.buckets)] = old.matrix
+        matrix /= scale
+    return Subwords(options.ngrams, buckets, matrix)
 
 
 def copy_blocks(weights: Weights, blocks: Mapping[str, Floats], scale: int) -> None:

@@ -15,6 +15,7 @@ from csg.training.parallel.group import Group
 from csg.training.parallel.rank_merge import RankMerge
 from csg.training.signals import deferring_signals, deliver
 from csg.training.solvers.base import Solver
+from csg.training.spreading import Spreader
 from csg.training.state import Position
 
 Callback = Callable[[Model, Epoch], object]
@@ -30,12 +31,13 @@ class Loop:
     def __init__(
         self,
         solver: Solver,
+        spreader: Spreader | None,
         snapshot: Callable[[], Model],
         group: Group,
         checkpoint: Checkpoint | None,
         callbacks: Sequence[Callback],
     ) -> None:
-        self.solver, self.plan, self.state = solver, solver.plan, solver.state
+        self.solver, self.spreader, self.plan, self.state = solver, spreader, solver.plan, solver.state
         self.snapshot, self.group, self.checkpoint, self.callbacks = snapshot, group, checkpoint, callbacks
         self.tokens = solver.job.vocabulary.report.tokens_read
 
@@ -95,13 +97,22 @@ class Loop:
         loss, pairs, n_due, n_signals = self.group.total(np.array([loss, pairs, due, len(signals)], float)).tolist()
         if not loss <= BLOWN_UP * self.untrained_loss * max(pairs, LEAST_PAIRS):
             raise self.diverged(f"the loss is {loss / pairs:.3g}, against {self.untrained_loss:.3g} untrained")
-        merged = self.ranks.merge(None if stop == plan.units_per_epoch else stop // plan.units_per_round)
+        merged = self.merge(at.unit, stop)
         at.unit, at.loss, at.pairs = stop, at.loss + loss, at.pairs + pairs
         at.seconds += time.perf_counter() - began
         if not bar.disable:
             bar.set_postfix_str(f"loss {at.loss / (at.pairs or 1):.4f}", refresh=False)
             bar.update(self.tokens_done() - bar.n)
         return bool(n_signals), bool(n_due), merged
+
+    def merge(self, first: int, stop: int) -> bool:
+        """After units first:stop, merge the ranks' rows that are due, and spread. Returns whether all were merged."""
+        if self.spreader and self.spreader.is_due(first, stop):
+            self.ranks.merge(None)
+            self.spreader.spread(float(self.solver.rate_at(len(self.state.history), np.array(stop), 1)))
+            self.ranks.accept(self.state.weights.spans[INPUTS])
+            return True
+        return self.ranks.merge(None if stop == self.plan.units_per_epoch else stop // self.plan.units_per_round)
 
     def end_epoch(self) -> None:
         at, history = self.state.position, self.state.history

@@ -38,6 +38,11 @@ class Origin:
     def n_words(self) -> int:
         return 0 if self.vectors is None else len(self.vectors)
 
+    @property
+    def is_trained(self) -> bool:
+        """False for no origin, and for one from `untrained` that began with none."""
+        return self.vectors is not None and (self.model is None or bool(self.model.output_vectors.any()))
+
     def shares(self, objectives: Iterable[str]) -> bool:
         """Whether this is a model that was trained under any of these objectives."""
         return self.model is not None and any(map(self.model.options.uses, objectives))

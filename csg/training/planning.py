@@ -10,6 +10,7 @@ from csg.training.origin import Origin
 from csg.training.solvers import solver_for
 from csg.training.solvers.base import cbow_damping
 from csg.training.solvers.softmax_sgd import steady_batch_size
+from csg.training.spreading import with_spreads
 
 # word2vec's: five epochs, at a rate that falls from 0.025 (0.05 for CBOW, whose rows move less) to a 250th of that.
 SGD_EPOCHS, SKIPGRAM_RATE, CBOW_RATE, RATE_FALL = 5, 0.025, 0.05, 250
@@ -50,6 +51,8 @@ def make_plan(options: Options, job: Job, origin: Origin, units_per_epoch: int |
     epochs = options.epochs or (COUNTS_EPOCHS if from_counts else SGD_EPOCHS)
     options = replace(options, epochs=epochs, learning_rate=rates, batch_size=batch_size)
     plan = solver_for(options).schedule(options, job, units_per_epoch)
+    if options.trains_ngrams:
+        plan = with_spreads(plan, job, origin)
     return replace(plan, input_scale=input_scale(options, origin), blended=_is_blended(options, origin))
 
 
@@ -57,7 +60,7 @@ def _default_rate(options: Options, job: Job) -> float:
     if options.solver == "counts":
         return COUNTS_RATE
     if not options.uses("softmax"):
-        return CBOW_RATE if options.cbow else SKIPGRAM_RATE
+        return CBOW_RATE if options.cbow or options.subwords else SKIPGRAM_RATE
     return SKIPGRAM_RATE * (cbow_damping(job) if options.cbow else min(1, STEADY_HEADS / job.context_size))
 
 

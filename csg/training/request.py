@@ -11,7 +11,7 @@ from csg.training.origin import Origin
 # What describes the model, rather than one run of training, carries over from `init`.
 _INHERITED = (
     "objective", "architecture", "dim", "window", "shrink_window", "min_count", "sample", "negative", "noise_exponent",
-    "reading",
+    "subwords", "buckets", "reading",
 )  # fmt: skip
 
 
@@ -30,6 +30,9 @@ def make_request(source: Any, keywords: dict[str, Any], origin: Origin) -> Reque
         base["reading"] = replace(base["reading"], verbatim=False)
     if origin.vectors is not None:
         base["dim"] = origin.vectors.dim
+        if origin.vectors.subwords:
+            ngrams = origin.vectors.subwords.ngrams
+            base |= {"subwords": (ngrams.shortest, ngrams.longest), "buckets": ngrams.n_buckets}
     options = Options(**base | {name: value for name, value in keywords.items() if name not in reading_names})
     if options.dim != base.get("dim", options.dim):
         raise ValueError(f"dim={options.dim}, but the vectors of init have {base['dim']} numbers; leave dim out")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from csg._types import Floats
 from csg.engine.layout import Weights
 from csg.model import Epoch
+from csg.vectors.subwords import Subwords
 
 
 @dataclass
@@ -21,6 +22,7 @@ class Position:
 @dataclass
 class State:
     weights: Weights
-    moments: Floats | None = None  # the optimiser's, with a row for each of the weights'
+    subwords: Subwords | None = None  # if they are being trained
+    moments: Floats | None = None  # the optimiser's; or with subwords the own rows, and the vectors at the last spread
     history: list[Epoch] = field(default_factory=list)
     position: Position = field(default_factory=Position)

@@ -15,6 +15,7 @@ from csg.engine.tree import grow_tree
 from csg.options import Options
 from csg.training.origin import Origin
 from csg.training.parallel.group import Group
+from csg.vectors.subwords import spellings
 
 MAX_SOFTMAX_WORDS = 200_000  # a pass over this many takes minutes on two cores, and its cost grows as the square
 _INTEGER = re.compile("0|-?[1-9][0-9]{0,18}")
@@ -49,6 +50,8 @@ def choose_vocabulary(
     seen = group.total(seen)
     report = Report(n_read, int(seen.sum()), n_distinct, int(np.count_nonzero(seen)))
     _check_size(len(words), report, options)
+    if options.subwords:
+        spellings(words)
     counts = np.zeros_like(seen)
     if origin.model:
         counts[: origin.n_words] = origin.model.counts

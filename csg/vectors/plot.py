@@ -23,9 +23,8 @@ MAX_LABEL_LENGTH = 40
 
 def word_map(vectors: Vectors, words: Iterable[Word], topn: int = 8, path: PathLike | None = None) -> "Figure":
     """Some words and the `topn` neighbours of each, on their first two principal components."""
-    chosen = list(
-        dict.fromkeys(vectors.words[vectors.row_of(w)] for w in ([words] if isinstance(words, str) else words))
-    )
+    asked = [words] if isinstance(words, str) else words
+    chosen = list(dict.fromkeys(vectors.words[vectors.row_of(word)] if word in vectors else word for word in asked))
     if not 0 < len(chosen) * (topn + 1) <= MAX_LABELS:
         raise ValueError(f"a map holds 1 to {MAX_LABELS} labels, not {len(chosen)} words with {topn} neighbours each")
     group_of = {word: group for group, word in enumerate(chosen)}

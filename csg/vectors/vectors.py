@@ -1,6 +1,5 @@
 """Vectors: words, a matrix, and queries under gensim's names."""
 
-import difflib
 import json
 import numbers
 import unicodedata
@@ -18,6 +17,9 @@ from csg._validation import checked
 from csg.files.native import TensorFile, is_native, open_tensors, save_tensors
 from csg.vectors import evaluation, formats
 from csg.vectors.cosines import Space, unit
+from csg.vectors.fitting import fit_subwords
+from csg.vectors.subwords import BUCKETS, Ngrams, Subwords, spellings
+from csg.vectors.unknown import UnknownWord
 
 Term: TypeAlias = Word | Array
 Terms: TypeAlias = Term | Iterable[Term | tuple[Term, float]] | None
@@ -59,10 +61,10 @@ class Vectors:
     """A vector for each word. Words are str or int, and an int is never taken for a row number.
 
     `matrix` is a read-only view of the array given, which must not be changed afterwards.
-    In queries a term is a word or a raw vector. An unknown word is a KeyError.
+    In queries a term is a word or a raw vector. An unknown word is a KeyError, unless `subwords` give it a vector.
     """
 
-    def __init__(self, words: Iterable[Word], matrix: ArrayLike) -> None:
+    def __init__(self, words: Iterable[Word], matrix: ArrayLike, subwords: Subwords | None = None) -> None:
         self.words = _plain_words(words)
         self.matrix = as_matrix(matrix)
         if len(self.words) != len(self.matrix):
@@ -71,13 +73,19 @@ class Vectors:
         """Each word's row."""
         if len(self.index) != len(self.words):
             raise ValueError(f"the word {Counter(self.words).most_common(1)[0][0]!r} is given more than once")
+        self.subwords = subwords
+        """The rows of character n-grams, or None."""
+        if subwords:
+            spellings(self.words)
+            if subwords.matrix.shape[1] != self.dim:
+                raise ValueError(f"the n-grams' vectors have {subwords.matrix.shape[1]} numbers, not {self.dim}")
 
     @property
     def dim(self) -> int:
         return int(self.matrix.shape[1])
 
     def __repr__(self) -> str:
-        return f"<Vectors of {len(self):,} words x {self.dim}>"
+        return f"<Vectors of {len(self):,} words x {self.dim}{', with subwords' if self.subwords else ''}>"
 
     def __len__(self) -> int:
         return len(self.words)
@@ -90,8 +98,10 @@ class Vectors:
 
     def __getitem__(self, words: Word | Iterable[Word]) -> Floats:
         """A copy of one word's vector, or a matrix for a list of words."""
-        rows = self.row_of(words) if is_one_term(words) else self._rows_of(words)
-        return np.array(self.matrix[rows])
+        if not is_one_term(words):
+            return self._look_up(list(words))[0]  # type: ignore[arg-type]
+        row = self._find(words)
+        return np.array(self._look_up([words])[0][0] if row is None else self.matrix[row])
 
     def _find(self, word: Any) -> int | None:
         row = self.index.get(word)
@@ -107,8 +117,32 @@ class Vectors:
             raise UnknownWord(word, self.words)
         return row
 
-    def _rows_of(self, words: Any) -> Array:
-        return np.array([self.row_of(word) for word in words], np.int64)
+    def _look_up(self, words: Sequence[Any]) -> tuple[Floats, Array]:
+        """The vectors of some words, and their rows. A word that only the subwords know has the row -1."""
+        rows = np.array([-1 if (row := self._find(word)) is None else row for word in words], np.int64)
+        if not (unseen := [words[i] for i in np.flatnonzero(rows < 0).tolist()]):
+            return self.matrix[rows], rows
+        if self.subwords is None:
+            raise UnknownWord(unseen[0], self.words)
+        composed = self.subwords.compose([word if isinstance(word, str) else "</s>" for word in unseen])
+        if not (is_known := composed.any(axis=1)).all():
+            raise UnknownWord(unseen[np.argmin(is_known)], self.words, ", and none of its n-grams is known")
+        vectors = np.empty((len(rows), self.dim), np.float32)
+        vectors[rows < 0], vectors[rows >= 0] = composed, self.matrix[rows[rows >= 0]]
+        return vectors, rows
+
+    def with_subwords(
+        self, subwords: bool | tuple[int, int] = True, buckets: int = BUCKETS, *, smooth: bool = True
+    ) -> "Vectors":
+        """These words, with rows for their n-grams that are fitted to their vectors. The arguments are `csg.train`'s.
+
+        `smooth` also draws each word, and rare ones most, towards those that are spelt like it. False keeps the words'
+        vectors as they are. Words are taken to be in falling order of frequency.
+        """
+        ngrams, threads = Ngrams.of(subwords, buckets), _kernels.count_threads()
+        self.inverse_lengths  # noqa: B018 (names any vector that is not finite)
+        fitted, smoothed = fit_subwords(self.words, self.matrix, ngrams, threads)
+        return Vectors(self.words, smoothed if checked("smooth", smooth, bool) else self.matrix, fitted)
 
     @cached_property
     def inverse_lengths(self) -> Floats:
@@ -125,8 +159,10 @@ class Vectors:
         for i, item in enumerate(items):
             term, weights[i] = item if isinstance(item, tuple) else (item, sign)
             if not isinstance(term, np.ndarray):
-                rows.append(self.row_of(term))
-                vectors[i] = unit(self.matrix[rows[-1]]) if normalize else self.matrix[rows[-1]]
+                row = self._find(term)
+                vector = self._look_up([term])[0][0] if row is None else self.matrix[row]
+                vectors[i] = unit(vector) if normalize else vector
+                rows += [] if row is None else [row]
             elif term.shape == (self.dim,) and np.isfinite(term).all():
                 vectors[i] = term
             else:
@@ -193,9 +229,10 @@ class Vectors:
     def neighbors(self, words: Iterable[Word], topn: int = 10, restrict_vocab: int | None = None) -> list[Ranking]:
         """`most_similar` for each of many words: exact, and in memory that does not grow with the vocabulary."""
         checked("topn", topn, int, low=0, high=2**62)
-        rows, rankings = self._rows_of([words] if is_one_term(words) else words), []
-        for block in np.array_split(rows, len(rows) // (512 * _kernels.count_threads()) + 1) if len(rows) else ():
-            found = zip(block.tolist(), *self.search(self.matrix[block], topn + 1, restrict_vocab), strict=True)
+        asked, step, rankings = [words] if is_one_term(words) else list(words), 512 * _kernels.count_threads(), []
+        for first in range(0, len(asked), step):
+            queries, rows = self._look_up(asked[first : first + step])
+            found = zip(rows.tolist(), *self.search(queries, topn + 1, restrict_vocab), strict=True)
             rankings += [self._ranking(near, cosines, topn, (row,)) for row, near, cosines in found]
         return rankings
 
@@ -247,7 +284,7 @@ class Vectors:
         member: str | None = None,
         mmap: bool = False,
     ) -> "Vectors":
-        """Open a csg file, word2vec text or binary, GloVe, fastText .vec or the Projector's, told apart by content.
+        """Open a csg file, word2vec text or binary, GloVe, fastText .vec or .bin, or the Projector's, by its content.
 
         `encoding` and `errors` are as in `open`, for the words of other tools' files. `limit` keeps the first so many.
         `member` chooses among the files of a zip or tar archive.
@@ -261,43 +298,33 @@ class Vectors:
             vectors = cls.from_file(file)
         if limit is None:
             return vectors
-        return cls(vectors.words[:limit], vectors.matrix[:limit] if mmap else vectors.matrix[:limit].copy())
+        matrix, subwords = vectors.matrix[:limit], vectors.subwords
+        if subwords and not mmap:
+            subwords = Subwords(subwords.ngrams, subwords.buckets.copy(), subwords.matrix.copy())
+        return cls(vectors.words[:limit], matrix if mmap else matrix.copy(), subwords)
 
     def save(self, path: PathLike, format: str | None = None, *, whitespace: str | None = None) -> None:
-        """Write "native", "text", "binary", "glove" or "projector"; by default, what the suffix says.
+        """Write "native", "text", "binary", "glove", "projector" or "fasttext"; by default, what the suffix says.
 
-        Other tools' formats cannot hold ASCII whitespace in a word: it is an error, unless `whitespace` replaces it.
+        Only the first and the last hold subwords. The others cannot hold ASCII whitespace in a word: it is an error,
+        unless `whitespace` replaces it.
         """
         format = formats.choose_format(path, format)
         if format == "native":
             save_tensors(path, "vectors", self.contents(), {})
+        elif format == "fasttext":
+            formats.write_fasttext(path, self.words, self.matrix, self.subwords)
         else:
             formats.write(path, format, self.words, self.matrix, whitespace)
 
     def contents(self) -> dict[str, Array]:
         """The tensors of the native file."""
         words = json.dumps(self.words, ensure_ascii=False).encode("utf-8", "surrogatepass")
-        return {"words": np.frombuffer(words, np.uint8), "vectors": self.matrix}
+        tensors: dict[str, Array] = {"words": np.frombuffer(words, np.uint8), "vectors": self.matrix}
+        return tensors | (self.subwords.contents() if self.subwords else {})
 
     @classmethod
     def from_file(cls, file: TensorFile) -> "Vectors":
         words = json.loads(file.array("words", np.uint8, None).tobytes().decode("utf-8", "surrogatepass"))
-        return cls(
-            words, file.array("vectors" if "vectors" in file.tensors else "input_vectors", np.float32, None, None)
-        )
-
-
-class UnknownWord(KeyError):
-    """A word that has no vector. Near spellings are looked for only if the message is read."""
-
-    def __init__(self, word: object, words: Sequence[Word] = ()) -> None:
-        super().__init__(word)
-        self._words = words
-
-    def __str__(self) -> str:
-        word = self.args[0]
-        spellings = {str(known): known for known in self._words[:200_000]}
-        near = [text for text in (str(word), str(word).lower(), str(word).capitalize()) if text in spellings]
-        near += difflib.get_close_matches(str(word)[:100], spellings, 3, 0.7)
-        hint = f"; did you mean {', '.join(repr(spellings[text]) for text in dict.fromkeys(near))}?" if near else ""
-        return f"{word!r} is not in the vocabulary{hint}"
+        matrix = file.array("vectors" if "vectors" in file.tensors else "input_vectors", np.float32, None, None)
+        return cls(words, matrix, Subwords.from_file(file))

@@ -35,6 +35,7 @@ def wait_for_change(path, process):
     [
         {"threads": 1},
         {"threads": 3, "deterministic": True, "objective": ("hierarchical", "negative")},
+        {"threads": 2, "deterministic": True, "subwords": (2, 3)},
         {"objective": "softmax", "solver": "sgd", "window": 40},
         {"objective": "softmax", "window": 9000},
     ],

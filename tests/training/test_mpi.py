@@ -25,6 +25,7 @@ def train(source, **options):
     assert len(set(comm.allgather(model.input_vectors.tobytes()))) == 1
     return model
 train(sentences)
+assert len(set(comm.allgather(train(sentences, subwords=True).vectors["a1x"].tobytes()))) == 1
 train(sentences[comm.rank :: comm.size])
 assert len(train(sentences, callbacks=[lambda *_: comm.rank == 1]).history) == 1
 try:

@@ -22,6 +22,8 @@ SHARED = {"dim": 32, "max_vocab": 1000, "epochs": 8, "sample": 1e-3}
 CASES = {
     "negative": ({}, 0.45),
     "negative-cbow": ({"architecture": "cbow"}, 0.45),
+    "subwords": ({"subwords": True}, 0.8),
+    "subwords-cbow": ({"subwords": True, "architecture": "cbow"}, 0.8),
     "hierarchical": ({"objective": "hierarchical"}, 0.45),
     "hierarchical-cbow": ({"objective": "hierarchical", "architecture": "cbow"}, 0.45),
     "softmax": ({"objective": "softmax", "solver": "sgd", "epochs": 2}, 0.35),

@@ -112,7 +112,6 @@ def test_odd_keys(tmp_path):
         (b"version https://git-lfs.github.com/spec/v1\nsize 99\n", "Git LFS"),
         (b"\n<!doctype html>\n<p>Error 404</p>", "HTML page"),
         (pickle.dumps([1]), "pickle"),
-        ((793712314).to_bytes(4, "little") + bytes(99), "fastText"),
     ],
     ids=lambda value: repr(value)[:25],
 )

@@ -1,3 +1,3 @@
-from . import logistic, merge, peak, search, softmax, spectral
+from . import logistic, merge, peak, search, softmax, spectral, subwords
 
-__all__ = ["logistic", "merge", "peak", "search", "softmax", "spectral"]
+__all__ = ["logistic", "merge", "peak", "search", "softmax", "spectral", "subwords"]

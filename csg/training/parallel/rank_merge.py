@@ -47,6 +47,11 @@ class RankMerge:
             self._merge_rows(rows)
         return len(due) == len(self._tiers)
 
+    def accept(self, span: slice) -> None:
+        """Take these rows as agreed, since every rank has made the same change to them."""
+        if self._tiers:
+            self._agreed[span] = self._rows[span]
+
     def _merge_rows(self, due: Array) -> None:
         kernels, group = _kernels.simd.merge, self._group
         changed = kernels.changed_rows(self._rows, self._agreed, due)

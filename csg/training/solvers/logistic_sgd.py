@@ -29,11 +29,14 @@ class LogisticSGD(Solver):
         total, choices = n_chunks * options.epochs, range(2, min(options.threads, n_chunks) + 1)
         workers = max((n for n in choices if n * least_merges(n * job.ranks) <= total), default=1)
         n_replicas = workers * job.ranks
-        tokens = min(max(ROUND_TOKENS / n_replicas, LEAST_TOKENS), ROUND_COST / logistic.token_cost)
+        # Two threads drift apart slowly, and longer rounds save them copies of the rare rows.
+        slack = 2 if options.deterministic and workers == n_replicas == 2 else 1
+        tokens = min(max(slack * ROUND_TOKENS / n_replicas, LEAST_TOKENS), ROUND_COST / logistic.token_cost)
         if n_replicas > 1:
             most_tokens = total // least_merges(n_replicas) / workers * size
             tokens = min(tokens, most_tokens, TOKENS_PER_WORD * job.text.n_words)
-        factor = rate_boost(workers, job.ranks, bool(options.deterministic))
+        # The n-grams add up their words' changes, which makes up for the merge already.
+        factor = 1.0 if options.subwords else rate_boost(workers, job.ranks, bool(options.deterministic))
         factor *= cbow_damping(job) if options.cbow else 1
         return Plan(options, workers, job.ranks, size, n_chunks, max(1, round(tokens / size)) * workers, factor)
 

@@ -1,4 +1,4 @@
-"""Telling word2vec text and binary, GloVe, fastText .vec and the Projector's files apart."""
+"""Telling word2vec text and binary, GloVe, fastText's and the Projector's files apart."""
 
 import codecs
 import os
@@ -8,48 +8,60 @@ from itertools import chain
 
 from csg._types import Floats, PathLike
 from csg.files.archives import open_one
-from csg.files.streams import foreign_format
+from csg.files.streams import Source, foreign_format
 from csg.vectors.formats.binary import read_binary
+from csg.vectors.formats.fasttext import MAGIC, read_fasttext
 from csg.vectors.formats.projector import labels_path, read_projector
-from csg.vectors.formats.rows import MAX_RECORD_BYTES, Rows
+from csg.vectors.formats.rows import MAX_DIM, MAX_RECORD_BYTES, Rows
 from csg.vectors.formats.text import check_decimal_points, is_number, lacks_words, numbers_at_end, read_text
+from csg.vectors.subwords import Subwords
 
-MAX_DIM = 2**16
 SAMPLE_LINES = 8
 _BLOCK_BYTES = 2**20
 _HEADER = re.compile(rb"\s*(\d{1,30})[ \t]+(\d{1,30})[ \t]*(?:\r?\n|\r(?=[^\n]))")
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1a]")
 
 
-def read(path: PathLike, encoding: str, errors: str, limit: int | None, member: str | None) -> tuple[list[str], Floats]:
+def read(
+    path: PathLike, encoding: str, errors: str, limit: int | None, member: str | None
+) -> tuple[list[str], Floats, Subwords | None]:
     with open_one(path, member) as source:
-        label, start = source.label, source.read(MAX_RECORD_BYTES).removeprefix(codecs.BOM_UTF8)
-        header = None if re.match(rb"[ \t]+0[ \t]+1\s", start) else _HEADER.match(start)  # pandas, for two columns
-        body = start[header.end() :] if header else start
-        blocks = chain([body], iter(partial(source.read, _BLOCK_BYTES), b""))
-        lines = [line[0] for line, _ in zip(re.finditer(rb"[^\r\n]+", body), range(4 * SAMPLE_LINES), strict=False)]
-        lines = [line for line in lines if line.strip()][:SAMPLE_LINES]
-        new_rows = partial(Rows, label, limit=limit, n_bytes=0 if source.meter else os.path.getsize(path))
-        if not header and lines and _is_projector(path, lines):
-            rows = new_rows(min(len(lines[0].split()), MAX_DIM), None)
-            read_projector(rows, blocks, labels_path(path))
-            return rows.finish(encoding, errors)
-        if not header and _numbers_its_columns(lines):
-            blocks, lines = chain([next(blocks).split(lines[0], 1)[1]], blocks), lines[1:]
-        count, dim = map(int, header.groups()) if header else (None, _width(lines))
-        is_text = not header or _is_text(body, lines, dim)
-        if is_text and lines:
-            _check_lines(path, label, start, lines, dim, bool(header))
-        if not 0 < dim <= MAX_DIM:
-            what = f"its header gives a width of {dim:,}, and the limit is 1 to {MAX_DIM:,}"
-            what = what if dim or header else "no numbers, divided by spaces or tabs, follow its first word"
-            raise ValueError(f"{label} is not a vector file: {what}")
-        rows = new_rows(dim, count)
-        if is_text:
-            read_text(rows, blocks, 2 if header else 1)
+        size = 0 if source.meter else os.path.getsize(path)
+        if source.start.startswith(MAGIC):
+            rows, subwords = read_fasttext(source, size, limit)
         else:
-            read_binary(rows, blocks)
-    return rows.finish(encoding, errors)
+            rows, subwords = _read_records(path, source, size, limit), None
+    return *rows.finish(encoding, errors), subwords
+
+
+def _read_records(path: PathLike, source: Source, size: int, limit: int | None) -> Rows:
+    label, start = source.label, source.read(MAX_RECORD_BYTES).removeprefix(codecs.BOM_UTF8)
+    header = None if re.match(rb"[ \t]+0[ \t]+1\s", start) else _HEADER.match(start)  # pandas, for two columns
+    body = start[header.end() :] if header else start
+    blocks = chain([body], iter(partial(source.read, _BLOCK_BYTES), b""))
+    lines = [line[0] for line, _ in zip(re.finditer(rb"[^\r\n]+", body), range(4 * SAMPLE_LINES), strict=False)]
+    lines = [line for line in lines if line.strip()][:SAMPLE_LINES]
+    new_rows = partial(Rows, label, limit=limit, n_bytes=size)
+    if not header and lines and _is_projector(path, lines):
+        rows = new_rows(min(len(lines[0].split()), MAX_DIM), None)
+        read_projector(rows, blocks, labels_path(path))
+        return rows
+    if not header and _numbers_its_columns(lines):
+        blocks, lines = chain([next(blocks).split(lines[0], 1)[1]], blocks), lines[1:]
+    count, dim = map(int, header.groups()) if header else (None, _width(lines))
+    is_text = not header or _is_text(body, lines, dim)
+    if is_text and lines:
+        _check_lines(path, label, start, lines, dim, bool(header))
+    if not 0 < dim <= MAX_DIM:
+        what = f"its header gives a width of {dim:,}, and the limit is 1 to {MAX_DIM:,}"
+        what = what if dim or header else "no numbers, divided by spaces or tabs, follow its first word"
+        raise ValueError(f"{label} is not a vector file: {what}")
+    rows = new_rows(dim, count)
+    if is_text:
+        read_text(rows, blocks, 2 if header else 1)
+    else:
+        read_binary(rows, blocks)
+    return rows
 
 
 def _is_projector(path: PathLike, lines: list[bytes]) -> bool:

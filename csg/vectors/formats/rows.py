@@ -6,6 +6,7 @@ import numpy as np
 
 from csg._types import Floats
 
+MAX_DIM = 2**16
 MAX_RECORD_BYTES = 2**22
 
 
@@ -24,6 +25,11 @@ class Rows:
     @property
     def is_full(self) -> bool:
         return self.limit is not None and len(self.keys) >= self.limit
+
+    @property
+    def matrix(self) -> Floats:
+        """The vectors so far."""
+        return self._matrix[: len(self.keys)]
 
     def room(self, n: int) -> Floats:
         """Where the next `n` vectors go."""

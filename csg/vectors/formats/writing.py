@@ -15,7 +15,7 @@ from csg.vectors.formats.projector import labels_path
 from csg.vectors.formats.reading import SAMPLE_LINES
 from csg.vectors.formats.text import lacks_words
 
-FORMATS = ("native", "text", "binary", "glove", "projector")
+FORMATS = ("native", "text", "binary", "glove", "projector", "fasttext")
 BY_SUFFIX = {".safetensors": "native", ".txt": "text", ".vec": "text", ".bin": "binary", ".tsv": "projector"}
 _BLOCK_FLOATS = 2**17
 

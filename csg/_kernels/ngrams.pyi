@@ -1,0 +1,6 @@
+from collections.abc import Iterable
+
+from csg._types import Array
+
+def hash_ngrams(words: Iterable[str | bytes], shortest: int, longest: int, n_buckets: int) -> tuple[Array, Array]: ...
+def invert_lists(starts: Array, members: Array, n_members: int) -> tuple[Array, Array]: ...

@@ -1,0 +1,70 @@
+"""Training with subwords.
+
+The kernel trains each word's whole vector, as it does without them. Every so often the words' changes are spread to
+the rows of their n-grams, and each vector becomes the mean of its rows again.
+"""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from csg import _kernels
+from csg.engine.layout import INPUTS
+from csg.plan import Plan
+from csg.training.job import Job
+from csg.training.origin import Origin
+from csg.training.state import State
+from csg.vectors.subwords import spellings
+
+# The tokens between spreads, for each word of the vocabulary. They then take a third of the time; more gain nothing.
+SPREAD_TOKENS = 24
+LEAST_SPREADS = 40
+# On changes that agree. With 1, as in the replicas' merge, common n-grams overshoot, and fewer typos find their word.
+DAMPING = 4
+# Rows shrink at the learning rate once in this many tokens for each word, but at most so many times an epoch. What a
+# rare word does not share with its spelling is mostly noise, and this gains three points on analogies.
+DECAY_TOKENS, MOST_DECAYS = 15, 16
+CBOW_DECAY = 0.3  # of that, since its rows move less
+
+
+def with_spreads(plan: Plan, job: Job, origin: Origin) -> Plan:
+    """The plan, with its spreads, and with no round longer than the time between two."""
+    n_words, unit_tokens = job.text.n_words, plan.unit_size * plan.ranks
+    units = min(SPREAD_TOKENS * n_words // unit_tokens, plan.units_per_epoch * plan.epochs // LEAST_SPREADS)
+    units = min(max(1, units // plan.workers) * plan.workers, plan.units_per_epoch)
+    tokens = sum(job.lengths) * units / plan.units_per_epoch
+    decay = tokens / max(DECAY_TOKENS * n_words, sum(job.lengths) / MOST_DECAYS)
+    return replace(
+        plan,
+        units_per_round=min(max(units, plan.workers), plan.units_per_round),
+        units_per_spread=units,
+        # Decay would wear away what an earlier text taught.
+        spread_decay=0.0 if origin.is_trained else decay * (CBOW_DECAY if plan.options.cbow else 1),
+    )
+
+
+class Spreader:
+    """Every rank spreads the same changes, so none of this travels."""
+
+    def __init__(self, plan: Plan, job: Job, state: State, origin: Origin) -> None:
+        assert state.subwords
+        words, vectors = spellings(job.vocabulary.words), state.weights[INPUTS]
+        if state.moments is None:
+            state.moments = np.concatenate([state.subwords.own_rows(words, vectors), vectors])
+        of_words, _ = state.subwords.rows_for(words)
+        held = job.vocabulary.seen == 0
+        held[origin.frozen] = True
+        own, before = np.split(state.moments, 2)
+        self._plan, self._lists, self._held = plan, (of_words, of_words.inverse()), held.view(np.uint8)
+        self._matrices = state.weights.padded(INPUTS), own, before, state.subwords.matrix
+
+    def is_due(self, first: int, stop: int) -> bool:
+        """After training on units first:stop."""
+        period = self._plan.units_per_spread
+        return stop == self._plan.units_per_epoch or stop // period > first // period
+
+    def spread(self, rate: float) -> None:
+        """After training at about this rate."""
+        decay = -math.expm1(-rate * self._plan.spread_decay)
+        _kernels.simd.subwords.spread(*self._matrices, *self._lists, self._held, DAMPING, decay, self._plan.workers)

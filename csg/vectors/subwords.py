@@ -1,0 +1,142 @@
+"""Subwords: rows for the character n-grams of words, as fastText defines them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import astuple, dataclass
+from functools import cached_property
+
+import numpy as np
+
+from csg import _kernels
+from csg._kernels.ngrams import hash_ngrams, invert_lists
+from csg._types import Array, Floats, Word
+from csg._validation import checked
+from csg.files.native import TensorFile
+
+LENGTHS, BUCKETS = (3, 6), 2_000_000  # fastText's
+MAX_LENGTH, MAX_BUCKETS = 64, 100_000_000
+_STEP = 2**15  # words whose n-grams are listed at once
+
+
+@dataclass(frozen=True)
+class Lists:
+    """List i is members[starts[i]:starts[i + 1]], and each member is one of `n_rows` rows."""
+
+    starts: Array
+    members: Array
+    n_rows: int
+
+    @property
+    def sizes(self) -> Array:
+        return np.diff(self.starts)
+
+    def inverse(self) -> "Lists":
+        """For each row, the lists that hold it."""
+        return Lists(*invert_lists(self.starts, self.members, self.n_rows), len(self.starts) - 1)
+
+
+@dataclass(frozen=True)
+class Ngrams:
+    """Which n-grams a word has, in characters, and the number of buckets that they are hashed into."""
+
+    shortest: int
+    longest: int
+    n_buckets: int
+
+    def __post_init__(self) -> None:
+        checked("the shortest subword", self.shortest, int, low=1, high=MAX_LENGTH)
+        checked("the longest subword", self.longest, int, low=self.shortest, high=MAX_LENGTH)
+        checked("buckets", self.n_buckets, int, low=1, high=MAX_BUCKETS)
+
+    @classmethod
+    def of(cls, subwords: bool | Sequence[int], n_buckets: int) -> "Ngrams":
+        """From the options of that name."""
+        lengths = LENGTHS if subwords is True else subwords
+        if not isinstance(lengths, tuple | list) or len(lengths) != 2:
+            raise ValueError(f"subwords must be True, or the (shortest, longest) n-grams, not {subwords!r}")
+        return cls(lengths[0], lengths[1], n_buckets)
+
+    def buckets(self, words: Iterable[str | bytes]) -> Lists:
+        return Lists(*hash_ngrams(words, *astuple(self)), self.n_buckets)
+
+    def in_use(self, words: Sequence[Word]) -> Array:
+        """The buckets of these words, in rising order."""
+        used = np.zeros(self.n_buckets, bool)
+        used[self.buckets(spellings(words)).members] = True
+        return np.flatnonzero(used).astype(np.int32)
+
+
+def spellings(words: Sequence[Word]) -> list[str]:
+    texts = [word for word in words if isinstance(word, str)]
+    if len(texts) < len(words):
+        number = next(word for word in words if not isinstance(word, str))
+        raise ValueError(f"subwords need words that are text, and {number!r} is an integer; leave subwords out")
+    return texts
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Subwords:
+    """A row of `matrix` for each of `buckets`, which rise. Every other bucket counts as zeros."""
+
+    ngrams: Ngrams
+    buckets: Array
+    matrix: Floats
+
+    def __post_init__(self) -> None:
+        bounded = np.concatenate([[-1], self.buckets, [self.ngrams.n_buckets]])
+        if len(self.buckets) != len(self.matrix) or np.any(np.diff(bounded) <= 0):
+            raise ValueError("the buckets of the n-grams do not fit their rows")
+
+    def __repr__(self) -> str:
+        return f"<Subwords: {len(self.buckets):,} rows for {self.ngrams}>"
+
+    @cached_property
+    def _places(self) -> Array:
+        """For each bucket, one more than its row, or 0."""
+        places = np.zeros(self.ngrams.n_buckets, np.int32)
+        places[self.buckets] = np.arange(1, len(self.buckets) + 1)
+        return places
+
+    def rows_for(self, words: Iterable[str | bytes]) -> tuple[Lists, Array]:
+        """The rows of each word's n-grams, and the number of its n-grams, with those that have no row."""
+        hashed = self.ngrams.buckets(words)
+        rows = self._places[hashed.members] - 1
+        starts = hashed.starts - np.searchsorted(np.flatnonzero(rows < 0), hashed.starts)
+        return Lists(starts, rows[rows >= 0], len(self.buckets)), hashed.sizes
+
+    def add_sums(self, totals: Floats, words: Sequence[str] | Sequence[bytes]) -> Floats:
+        """Add the rows of each word's n-grams to its row of `totals`. Returns their numbers, as a column."""
+        sizes, threads = np.empty((len(words), 1), np.float32), _kernels.count_threads() if len(words) > 100 else 1
+        for part in (slice(first, first + _STEP) for first in range(0, len(words), _STEP)):
+            lists, sizes[part, 0] = self.rows_for(words[part])
+            _kernels.simd.subwords.add_lists(totals[part], lists, self.matrix, threads)
+        return sizes
+
+    def compose(self, words: Sequence[str]) -> Floats:
+        """The mean of each word's n-grams: zeros if none has a row."""
+        totals = np.zeros((len(words), self.matrix.shape[1]), np.float32)
+        totals /= np.maximum(self.add_sums(totals, words), 1)
+        return totals
+
+    def own_rows(self, words: Sequence[str], vectors: Floats) -> Floats:
+        """The row that each word needs beside those of its n-grams, for their mean to be its vector."""
+        sums = np.zeros(vectors.shape, np.float32)
+        sizes = self.add_sums(sums, words)
+        return np.asarray(vectors * (1 + sizes) - sums)
+
+    def contents(self) -> dict[str, Array]:
+        """The tensors that the native file holds beside the words' vectors."""
+        return {
+            "ngrams": np.array(astuple(self.ngrams), np.int64),
+            "ngram_buckets": self.buckets,
+            "ngram_vectors": self.matrix,
+        }
+
+    @classmethod
+    def from_file(cls, file: TensorFile) -> "Subwords | None":
+        if "ngrams" not in file.tensors:
+            return None
+        return cls(
+            Ngrams(*file.array("ngrams", np.int64, 3).tolist()),
+            file.array("ngram_buckets", np.int32, None),
+            file.array("ngram_vectors", np.float32, None, None),
+        )

@@ -1,0 +1,136 @@
+"""Sums over the rows of n-grams, and the step that hands the words' changes on to them.
+
+A word's vector is the mean of its own row and the rows of its n-grams. Rows here have no padding.
+"""
+
+from cython.parallel cimport prange, threadid
+from libc.stdint cimport int32_t, int64_t, uint8_t
+from libc.string cimport memcpy, memset
+
+from intrinsics cimport prefetch_row
+from simd cimport LANES, load, splat, store, sum_lanes, vec
+
+import numpy as np
+
+cdef enum:
+    AHEAD = 12  # rows between one's prefetch and its use
+    RUN = 128  # lists that a thread takes at once
+
+
+cdef struct Lists:
+    # List i is the `rows` at members[starts[i]:starts[i + 1]].
+    const int64_t* starts
+    const int32_t* members
+    Py_ssize_t n_members
+    const float* rows
+    Py_ssize_t dim
+
+
+cdef Lists make_lists(lists, Py_ssize_t n_lists, const float[:, ::1] rows) except *:
+    cdef const int64_t[::1] starts = lists.starts
+    cdef const int32_t[::1] members = lists.members
+    if starts.shape[0] != n_lists + 1 or starts[n_lists] != members.shape[0] or lists.n_rows != rows.shape[0]:
+        raise ValueError("the lists do not fit the rows")
+    if members.shape[0] == 0:
+        return Lists(&starts[0], NULL, 0, NULL, rows.shape[1])
+    return Lists(&starts[0], &members[0], members.shape[0], &rows[0, 0], rows.shape[1])
+
+
+cdef inline void add_times(float* total, const float* row, float factor, Py_ssize_t dim) noexcept nogil:
+    cdef Py_ssize_t k, whole = dim // LANES * LANES
+    for k from 0 <= k < whole by LANES:
+        store(total + k, load(total + k) + splat(factor) * load(row + k))
+    for k in range(whole, dim):
+        total[k] += factor * row[k]
+
+
+cdef inline float squared_length(const float* row, Py_ssize_t dim) noexcept nogil:
+    cdef Py_ssize_t k, whole = dim // LANES * LANES
+    cdef vec squares = splat(0)
+    cdef float tail = 0
+    for k from 0 <= k < whole by LANES:
+        squares = squares + load(row + k) * load(row + k)
+    for k in range(whole, dim):
+        tail += row[k] * row[k]
+    return sum_lanes(squares) + tail
+
+
+cdef inline void add_list(float* total, const Lists* lists, Py_ssize_t i) noexcept nogil:
+    cdef Py_ssize_t j, dim = lists.dim
+    for j in range(lists.starts[i], lists.starts[i + 1]):
+        prefetch_row(lists.rows + lists.members[min(j + AHEAD, lists.n_members - 1)] * dim, dim + 15)
+        add_times(total, lists.rows + lists.members[j] * dim, 1, dim)
+
+
+def add_lists(float[:, ::1] totals, lists, const float[:, ::1] rows, int n_workers):
+    """Add the sum of each of the `lists` of `rows` to its row of `totals`."""
+    if totals.shape[1] != rows.shape[1]:
+        raise ValueError("the matrices differ in width")
+    cdef Lists terms = make_lists(lists, totals.shape[0], rows)
+    cdef Py_ssize_t i
+    n_workers = min(n_workers, totals.shape[0] // RUN + 1)
+    for i in prange(totals.shape[0], nogil=True, num_threads=n_workers, schedule="dynamic", chunksize=RUN):
+        add_list(&totals[i, 0], &terms, i)
+
+
+cdef inline void scale_row(float* row, float factor, Py_ssize_t dim) noexcept nogil:
+    cdef Py_ssize_t k
+    for k in range(dim):
+        row[k] *= factor
+
+
+cdef void move_ngram(
+    float* row, const Lists* changes, const float* squares, Py_ssize_t i, float* total, float damping, float decay
+) noexcept nogil:
+    """With d the changes of its words, the row gains sum(d) / (1 + damping * max(0, |sum(d)|^2 / sum(|d|^2) - 1)),
+    or their mean if that is more.
+    """
+    cdef Py_ssize_t j, n_moved = 0
+    cdef float apart = 0
+    for j in range(changes.starts[i], changes.starts[i + 1]):
+        apart += squares[changes.members[j]]
+        n_moved += squares[changes.members[j]] > 0
+    if apart == 0:
+        return
+    prefetch_row(row, changes.dim + 15)
+    memset(total, 0, changes.dim * sizeof(float))
+    add_list(total, changes, i)
+    cdef float agreement = max(<float>0, squared_length(total, changes.dim) / apart - 1)
+    scale_row(row, 1 - decay, changes.dim)
+    add_times(row, total, 1 / min(1 + damping * agreement, <float>n_moved), changes.dim)
+
+
+def spread(
+    float[:, ::1] vectors, float[:, ::1] own, float[:, ::1] before, float[:, ::1] ngrams, of_words, of_ngrams,
+    const uint8_t[::1] held, float damping, float decay, int n_workers,
+):
+    """Add the change in each word's vector to its own row and to its n-grams' rows, and make the vector their mean.
+
+    vectors: padded. before: the vectors after the last call. held: the words whose vectors stay as they are.
+    of_words, of_ngrams: each word's n-grams, and each n-gram's words. A row that moves first shrinks by `decay`.
+    """
+    cdef Py_ssize_t i, k, n_words = vectors.shape[0], dim = ngrams.shape[1]
+    if (
+        not own.shape[0] == before.shape[0] == held.shape[0] == n_words
+        or not own.shape[1] == before.shape[1] == dim <= vectors.shape[1]
+    ):
+        raise ValueError("the matrices do not fit together")
+    cdef Lists parts = make_lists(of_words, n_words, ngrams), changes = make_lists(of_ngrams, ngrams.shape[0], before)
+    cdef float[::1] squares = np.empty(n_words, np.float32)
+    n_workers = min(n_workers, n_words // (4 * RUN) + 1)
+    cdef float[:, ::1] totals = np.empty((n_workers, dim + 32), np.float32)
+    for i in prange(n_words, nogil=True, num_threads=n_workers, schedule="static"):
+        for k in range(dim):
+            before[i, k] = vectors[i, k] - before[i, k]
+        squares[i] = squared_length(&before[i, 0], dim)
+    for i in prange(ngrams.shape[0], nogil=True, num_threads=n_workers, schedule="dynamic", chunksize=RUN):
+        move_ngram(&ngrams[i, 0], &changes, &squares[0], i, &totals[threadid(), 0], damping, decay)
+    for i in prange(n_words, nogil=True, num_threads=n_workers, schedule="dynamic", chunksize=RUN):
+        if not held[i]:
+            if squares[i] > 0:
+                scale_row(&own[i, 0], 1 - decay, dim)
+                add_times(&own[i, 0], &before[i, 0], 1, dim)
+            memcpy(&vectors[i, 0], &own[i, 0], dim * sizeof(float))
+            add_list(&vectors[i, 0], &parts, i)
+            scale_row(&vectors[i, 0], <float>1 / (1 + parts.starts[i + 1] - parts.starts[i]), dim)
+        memcpy(&before[i, 0], &vectors[i, 0], dim * sizeof(float))

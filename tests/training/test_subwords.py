@@ -1,0 +1,107 @@
+from dataclasses import asdict
+
+import numpy as np
+import pytest
+from support import every_mode, topic_purity, topic_sentences
+
+import csg
+
+NAMES = dict(zip("abcdefgh", ["apple", "brick", "cloud", "drum", "eagle", "frost", "grain", "hotel"], strict=True))
+SMALL = {"dim": 16, "sample": 0, "subwords": True, "seed": 1}
+
+
+def spelt_out(sentences):
+    return [[NAMES[word[0]] + word[1:] for word in sentence] for sentence in sentences]
+
+
+@pytest.fixture(scope="module")
+def corpus(sentences):
+    return csg.Corpus(spelt_out(sentences))
+
+
+@pytest.fixture(scope="module")
+def model(corpus):
+    return csg.train(corpus, **SMALL)
+
+
+def assert_knows_the_topics(vectors):
+    assert topic_purity(vectors) > 0.97
+    for name, ranking in zip(NAMES.values(), vectors.neighbors([f"{n}s" for n in NAMES.values()], 5), strict=True):
+        assert all(word.startswith(name) for word, _ in ranking)
+
+
+@every_mode
+def test_every_mode_places_unseen_words(corpus, mode):
+    assert_knows_the_topics(csg.train(corpus, **SMALL, **mode).vectors)
+
+
+def test_options_repeat_the_run_and_the_file_holds_it_all(corpus, model, tmp_path):
+    assert (model.options.subwords, model.options.buckets) == ((3, 6), 2_000_000)
+    model.save(tmp_path / "m")
+    loaded = csg.load(tmp_path / "m")
+    for other in (loaded, csg.train(corpus, **asdict(loaded.options))):
+        assert np.array_equal(other.vectors[["apple3", "apples"]], model.vectors[["apple3", "apples"]])
+    assert loaded.loss(corpus) == model.loss(corpus)
+    assert loaded.predict_context("apples", topn=1)[0][0].startswith("apple")
+
+
+def test_a_callbacks_model_does_not_change_afterwards(corpus):
+    seen = []
+    csg.train(corpus, epochs=2, callbacks=[lambda m, _: seen.append((m, m.vectors["apples"]))], **SMALL)
+    assert np.array_equal(seen[0][0].vectors["apples"], seen[0][1])
+    assert not np.array_equal(seen[0][1], seen[1][1])
+
+
+@pytest.mark.parametrize("mode", [{}, {"objective": "softmax"}], ids=str)
+def test_going_on_keeps_frozen_and_missing_words_and_their_ngrams(corpus, mode):
+    model = csg.train(corpus, **SMALL, **mode)
+    text = [[word.replace("apple1", "apple9x") for word in row] for row in spelt_out(topic_sentences(900, 1, "ab"))]
+    after = csg.train(text, init=model, freeze=["apple0"])
+    kept = ["apple0", "apple1", "cloud3"]
+    assert np.array_equal(after.vectors[kept], model.vectors[kept])
+    assert not np.array_equal(after.vectors["apple2"], model.vectors["apple2"])
+    assert set(model.vectors.subwords.buckets) < set(after.vectors.subwords.buckets)
+    assert after.vectors.most_similar("clouds", topn=1)[0][0].startswith("cloud")
+
+
+@pytest.mark.parametrize("scale", [1, 64])
+def test_going_on_from_vectors_that_have_no_subwords(model, scale):
+    plain = csg.Vectors(model.words, model.vectors.matrix * scale)
+    after = csg.train(spelt_out(topic_sentences(900, 1, "ab")), init=plain, epochs=1, **SMALL)
+    assert np.array_equal(after.vectors["cloud3"], plain["cloud3"])
+    assert after.vectors.most_similar("clouds", topn=1)[0][0].startswith("cloud")
+    assert 0.1 < np.linalg.norm(after.vectors["clouds"]) / np.linalg.norm(plain["cloud3"]) < 3
+
+
+def test_going_on_can_drop_or_change_the_ngrams(corpus, model):
+    assert csg.train(corpus, init=model, subwords=False, epochs=1).vectors.subwords is None
+    assert csg.train(corpus, init=model.vectors, epochs=1).options.subwords == (3, 6)
+    assert_knows_the_topics(csg.train(corpus, init=model, subwords=(2, 4), epochs=1).vectors)
+
+
+def test_training_in_parts(corpus):
+    model = csg.untrained(corpus, **SMALL)
+    with pytest.raises(KeyError):
+        model.vectors["apples"]
+    for part in range(2):
+        model = csg.train(corpus.part(part, 2), init=model, update_vocabulary=False)
+    assert_knows_the_topics(model.vectors)
+
+
+def test_words_with_no_ngrams_and_one_bucket(sentences):
+    assert not len(csg.train(sentences, **SMALL | {"subwords": (9, 9)}).vectors.subwords.buckets)
+    assert np.isfinite(csg.train(sentences, buckets=1, **SMALL).vectors.matrix).all()
+
+
+@pytest.mark.parametrize(
+    ("options", "error"),
+    [({"subwords": 3}, ValueError), ({"subwords": (6, 3)}, ValueError), ({"subwords": "yes"}, TypeError)],
+)
+def test_bad_options_come_before_the_corpus(options, error):
+    with pytest.raises(error, match="subword"):
+        csg.train("no such file", **options)
+
+
+def test_integer_tokens_are_an_error():
+    with pytest.raises(ValueError, match="is an integer"):
+        csg.train(np.arange(100).reshape(10, 10) % 5, subwords=True)
