@@ -24,7 +24,8 @@ def checked(name: str, value: Any, kind: type, **rules: Any) -> Any:
         return checked(name, value, int, low=0, high=2**31)
     accepted: Any = {int: numbers.Integral, float: numbers.Real, bool: (bool, np.bool_)}.get(kind, kind)
     if not isinstance(value, accepted) or (kind is not bool and isinstance(value, bool)):
-        raise TypeError(f"{name} must be of type {kind.__name__}, not {value!r}")
+        wanted = f"True, False or {kind.__name__}s" if rules.get("or_bool") else f"of type {kind.__name__}"
+        raise TypeError(f"{name} must be {wanted}, not {value!r}")
     if "choices" in rules and value not in rules["choices"]:
         raise ValueError(f"{name} must be one of {', '.join(rules['choices'])}, not {value!r}")
     if "low" in rules and not rules["low"] <= value <= rules["high"]:

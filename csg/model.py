@@ -122,7 +122,11 @@ class Model:
 
     @property
     def is_blended(self) -> bool:
-        """Whether `vectors` are other than the input vectors."""
+        """Whether `vectors` are a blend of both matrices."""
+        return (self.plan is None or self.plan.blended) and self._has_other_vectors
+
+    @property
+    def _has_other_vectors(self) -> bool:
         matrix, inputs = self.vectors.matrix, self.input_vectors
         return not (np.may_share_memory(matrix, inputs) or np.array_equal(matrix, inputs))
 
@@ -191,7 +195,7 @@ class Model:
         """The tensors and the facts of the model file."""
         names = _tensor_names(self.blocks)
         tensors = self.vectors.contents() | {names[name]: block for name, block in self.blocks.items()}
-        if not self.is_blended:
+        if not self._has_other_vectors:
             del tensors["vectors"]
         tensors["counts"] = self.counts
         if self.tree is not None:

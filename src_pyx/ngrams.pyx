@@ -10,10 +10,8 @@ cdef inline bint continues(char byte) noexcept nogil:
     return byte & 0xC0 == 0x80
 
 
-cdef Py_ssize_t hash_word(
-    const char* word, Py_ssize_t size, int shortest, int longest, uint32_t n_buckets, int32_t* buckets
-) noexcept nogil:
-    """Count the n-grams of a word in its brackets, and write their buckets unless `buckets` is NULL.
+cdef Py_ssize_t hash_word(const char* word, Py_ssize_t size, int shortest, int longest, uint32_t* codes) noexcept nogil:
+    """Count the n-grams of a word in its brackets, and write their hashes unless `codes` is NULL.
 
     The hash is 32-bit FNV-1a, but over signed bytes. A bracket alone is no n-gram.
     """
@@ -28,16 +26,14 @@ cdef Py_ssize_t hash_word(
                 continue
             n += 1
             if n >= shortest and not (n == 1 and (first == 0 or at == size)):
-                if buckets != NULL:
-                    buckets[count] = code % n_buckets
+                if codes != NULL:
+                    codes[count] = code
                 count += 1
     return count
 
 
-def hash_ngrams(words, int shortest, int longest, int32_t n_buckets):
-    """Word i has the buckets[starts[i]:starts[i + 1]]. A word is bytes, or a str that is taken as UTF-8."""
-    if n_buckets < 1:
-        raise ValueError("n-grams need a bucket")
+def hash_ngrams(words, int shortest, int longest):
+    """Word i has the hashes[starts[i]:starts[i + 1]]. A word is bytes, or a str that is taken as UTF-8."""
     cdef list bracketed = []
     cdef bytes word
     cdef Py_ssize_t i
@@ -46,11 +42,11 @@ def hash_ngrams(words, int shortest, int longest, int32_t n_buckets):
         bracketed.append(b"" if word == b"</s>" else b"<" + word + b">")  # fastText's line end has no n-grams
     cdef int64_t[::1] starts = np.zeros(len(bracketed) + 1, np.int64)
     for i, word in enumerate(bracketed):
-        starts[i + 1] = starts[i] + hash_word(word, len(word), shortest, longest, n_buckets, NULL)
-    cdef int32_t[::1] buckets = np.empty(starts[len(bracketed)] + 1, np.int32)
+        starts[i + 1] = starts[i] + hash_word(word, len(word), shortest, longest, NULL)
+    cdef uint32_t[::1] hashes = np.empty(starts[len(bracketed)] + 1, np.uint32)
     for i, word in enumerate(bracketed):
-        hash_word(word, len(word), shortest, longest, n_buckets, &buckets[starts[i]])
-    return np.asarray(starts), np.asarray(buckets)[:starts[len(bracketed)]]
+        hash_word(word, len(word), shortest, longest, &hashes[starts[i]])
+    return np.asarray(starts), np.asarray(hashes)[:starts[len(bracketed)]]
 
 
 def invert_lists(const int64_t[::1] starts, const int32_t[::1] members, Py_ssize_t n_members):

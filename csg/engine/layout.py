@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from csg._kernels.arrays import LINE, aligned_zeros
-from csg._kernels.control_groups import memory_left
+from csg._kernels.memory import require_memory
 from csg._types import Array, Floats
 from csg.options import Options
 
@@ -29,17 +29,6 @@ def block_lengths(options: Options, n_words: int) -> dict[str, int]:
     if options.uses("hierarchical"):
         lengths[NODES] = n_words  # as in word2vec, one more than the tree has
     return lengths
-
-
-def require_memory(n_bytes: int, what: str, remedy: str) -> None:
-    """Refuse before allocating what the machine cannot hold."""
-    if n_bytes < 2**27:  # asking would take longer than a job this small
-        return
-    import psutil
-
-    free = min(left for left in (psutil.virtual_memory().available, memory_left()) if left is not None)
-    if n_bytes > free:
-        raise MemoryError(f"{what} need {n_bytes / 1e9:,.1f} GB, and {free / 1e9:,.1f} GB are free; {remedy}")
 
 
 class Weights:

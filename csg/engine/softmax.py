@@ -8,11 +8,12 @@ import numpy as np
 
 from csg import _kernels
 from csg._kernels.arrays import COUNT, LINE
+from csg._kernels.memory import require_memory
 from csg._kernels.sampling import chunk_windows
 from csg._types import Array, Floats
 from csg.corpus.cooccurrence import Counts
 from csg.corpus.text import Text
-from csg.engine.layout import INPUTS, OUTPUTS, Weights, require_memory
+from csg.engine.layout import INPUTS, OUTPUTS, Weights
 
 if TYPE_CHECKING:
     from csg._kernels.baseline.softmax import Softmax

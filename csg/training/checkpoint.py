@@ -173,15 +173,16 @@ class Checkpoint:
     def _resumed_subwords(self, plan: Plan) -> Subwords:
         """Every rank needs these, and the moments too."""
         assert self.saved
-        assert plan.options.ngrams
         saved, dim = self._model.vectors.subwords if self._model else None, plan.options.dim
-        buckets = self._group.broadcast(saved.buckets if saved else np.zeros(0, np.int32))
+        tables = self._group.broadcast((saved.ngrams, saved.buckets, saved.known) if saved else None)
+        assert tables
+        ngrams, buckets, known = tables
         matrix = saved.matrix / np.float32(plan.input_scale) if saved else np.empty((len(buckets), dim), np.float32)
         if self._moments is None:
             self._moments = np.empty((2 * len(self.saved.words), dim), np.float32)
         self._group.broadcast_rows(matrix)
         self._group.broadcast_rows(self._moments)
-        return Subwords(plan.options.ngrams, buckets, matrix)
+        return Subwords(ngrams, buckets, matrix, known)
 
     def start_clock(self) -> None:
         self._saved_at = time.monotonic()

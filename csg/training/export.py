@@ -1,7 +1,5 @@
 """Out of a State, to a Model."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from csg._types import Array, Floats
@@ -29,13 +27,14 @@ def to_model(state: State, plan: Plan, vocabulary: Vocabulary, origin: Origin, f
             block *= plan.input_scale if name == INPUTS else 1 / plan.input_scale
     vectors, subwords, ngrams = blocks[INPUTS], state.subwords, plan.options.ngrams
     if subwords and (plan.input_scale != 1 or not final):
-        subwords = replace(subwords, matrix=subwords.matrix * np.float32(plan.input_scale))
+        subwords = subwords.scaled(plan.input_scale)
     if plan.blended:
         # The origin's words set the centre, so that those that keep their vectors stay in line with the rest.
         counts = origin.model.counts if origin.model else vocabulary.counts
         vectors = blend(blocks[INPUTS], blocks[OUTPUTS], np.pad(counts, (0, len(vectors) - len(counts))))
     if ngrams and not subwords:
         subwords, vectors = fit_subwords(vocabulary.words, vectors, ngrams, plan.workers, vocabulary.counts)
+        subwords = subwords.over(old) if (old := origin.subwords_like(ngrams)) else subwords
     if origin.vectors is not None and vectors is not blocks[INPUTS]:
         unchanged = np.union1d(np.flatnonzero(vocabulary.seen[: origin.n_words] == 0), origin.frozen).astype(int)
         vectors[unchanged] = origin.vectors.matrix[unchanged]
@@ -57,7 +56,7 @@ def to_untrained_model(state: State, options: Options, vocabulary: Vocabulary, o
     if origin.model and origin.model.is_blended and options.uses("softmax"):
         vectors = np.concatenate([origin.model.vectors.matrix, vectors[origin.n_words :]])
     return Model(
-        Vectors(vocabulary.words, vectors, state.subwords),
+        Vectors(vocabulary.words, vectors, state.subwords or origin.subwords_like(options.ngrams)),
         blocks,
         vocabulary.counts,
         options,

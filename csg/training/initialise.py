@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from csg._types import Array, Floats, Word
-from csg.engine.layout import INPUTS, OUTPUTS, Weights, block_lengths, require_memory
+from csg.engine.layout import INPUTS, OUTPUTS, Weights, block_lengths
 from csg.options import Options
 from csg.plan import Plan
 from csg.training.origin import Origin
@@ -72,19 +72,15 @@ def _first_subwords(options: Options, words: list[Word], origin: Origin, scale: 
     """Zeros, but for the origin's n-grams. If it has none of this kind, they are fitted to its vectors."""
     assert options.ngrams
     assert options.threads
-    old, buckets = None, options.ngrams.in_use(words)
-    if origin.vectors is not None and origin.n_words:
-        old = origin.vectors.subwords
-        if old is None or old.ngrams != options.ngrams:
-            old, _ = fit_subwords(origin.vectors.words, origin.vectors.matrix, options.ngrams, options.threads)
-        buckets = np.union1d(buckets, old.buckets)
-    n_bytes = 4 * options.dim * (len(buckets) + 3 * len(words))
-    require_memory(n_bytes, f"the rows of {len(buckets):,} n-grams", "lower buckets, dim or max_vocab")
-    matrix = np.zeros((len(buckets), options.dim), np.float32)
-    if old:
-        matrix[np.searchsorted(buckets, old.buckets)] = old.matrix
-        matrix /= scale
-    return Subwords(options.ngrams, buckets, matrix)
+    zeros = Subwords.zeros(options.ngrams, words, options.dim)
+    if origin.vectors is None or not origin.n_words:
+        return zeros
+    old = origin.subwords_like(options.ngrams)
+    if old is None:
+        old, _ = fit_subwords(origin.vectors.words, origin.vectors.matrix, options.ngrams, options.threads)
+    subwords = old.over(zeros)
+    subwords.matrix[:] /= scale
+    return subwords
 
 
 def copy_blocks(weights: Weights, blocks: Mapping[str, Floats], scale: int) -> None:
@@ -96,10 +92,11 @@ def copy_blocks(weights: Weights, blocks: Mapping[str, Floats], scale: int) -> N
 def _carried_blocks(options: Options, origin: Origin) -> dict[str, Floats]:
     if origin.model is None:
         return {} if origin.vectors is None else {INPUTS: origin.vectors.matrix}
-    if origin.model.is_blended and not options.uses("softmax"):
-        # The vectors in use go on. They are mostly the old outputs, so it is the old inputs that they predict.
-        return {INPUTS: origin.model.vectors.matrix, OUTPUTS: origin.model.input_vectors}
-    return origin.model.blocks
+    if options.uses("softmax"):
+        return origin.model.blocks
+    # The vectors in use go on. A blend is mostly the old outputs, so it is the old inputs that it predicts.
+    outputs = {OUTPUTS: origin.model.input_vectors} if origin.model.is_blended else {}
+    return origin.model.blocks | {INPUTS: origin.model.vectors.matrix} | outputs
 
 
 def row_paces(weights: Weights, plan: Plan, vocabulary: Vocabulary, origin: Origin) -> Floats | None:

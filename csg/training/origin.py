@@ -9,6 +9,7 @@ import numpy as np
 from csg._types import Word
 from csg.model import Model, vectors_of
 from csg.vectors import Vectors
+from csg.vectors.subwords import Ngrams, Subwords
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,10 @@ class Origin:
     def is_trained(self) -> bool:
         """False for no origin, and for one from `untrained` that began with none."""
         return self.vectors is not None and (self.model is None or bool(self.model.output_vectors.any()))
+
+    def subwords_like(self, ngrams: Ngrams | None) -> Subwords | None:
+        subwords = None if self.vectors is None else self.vectors.subwords
+        return subwords if subwords and subwords.ngrams == ngrams else None
 
     def shares(self, objectives: Iterable[str]) -> bool:
         """Whether this is a model that was trained under any of these objectives."""

@@ -48,9 +48,8 @@ def fit_subwords(
     words: Sequence[Word], vectors: Floats, ngrams: Ngrams, threads: int, counts: Array | None = None
 ) -> tuple[Subwords, Floats]:
     """The n-grams' rows, and the vectors as the fit smooths them. Without `counts`, words are in falling frequency."""
-    buckets, add_lists = ngrams.in_use(words), _kernels.simd.subwords.add_lists
-    rows = np.zeros((len(buckets), vectors.shape[1]), np.float32)
-    subwords, is_set = Subwords(ngrams, buckets, rows), vectors.any(axis=1, keepdims=True)
+    subwords, add_lists = Subwords.zeros(ngrams, words, vectors.shape[1]), _kernels.simd.subwords.add_lists
+    rows, is_set = subwords.matrix, vectors.any(axis=1, keepdims=True)
     if not is_set.any():
         return subwords, vectors.copy()
     of_words, sizes = subwords.rows_for(spellings(words))

@@ -1,12 +1,14 @@
 """Subwords: rows for the character n-grams of words, as fastText defines them."""
 
+import unicodedata
 from collections.abc import Iterable, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from csg import _kernels
+from csg._kernels.memory import require_memory
 from csg._kernels.ngrams import hash_ngrams, invert_lists
 from csg._types import Array, Floats, Word
 from csg._validation import checked
@@ -52,17 +54,18 @@ class Ngrams:
         """From the options of that name."""
         lengths = LENGTHS if subwords is True else subwords
         if not isinstance(lengths, tuple | list) or len(lengths) != 2:
-            raise ValueError(f"subwords must be True, or the (shortest, longest) n-grams, not {subwords!r}")
+            raise ValueError(f"subwords needs the shortest, longest pair of lengths, such as 3,6, not {subwords!r}")
         return cls(lengths[0], lengths[1], n_buckets)
 
-    def buckets(self, words: Iterable[str | bytes]) -> Lists:
-        return Lists(*hash_ngrams(words, *astuple(self)), self.n_buckets)
+    def hashes(self, words: Iterable[str | bytes]) -> Lists:
+        """Each word's n-grams. A hash's bucket is its remainder."""
+        return Lists(*hash_ngrams(words, self.shortest, self.longest), 2**32)
 
-    def in_use(self, words: Sequence[Word]) -> Array:
-        """The buckets of these words, in rising order."""
-        used = np.zeros(self.n_buckets, bool)
-        used[self.buckets(spellings(words)).members] = True
-        return np.flatnonzero(used).astype(np.int32)
+
+def _distinct(values: Array) -> Array:
+    """As `np.unique`, which from NumPy 2.3 hashes, and takes many times as long."""
+    values = np.sort(values)
+    return np.asarray(values[np.flatnonzero(np.diff(values, prepend=values[:1] + 1))])
 
 
 def spellings(words: Sequence[Word]) -> list[str]:
@@ -80,6 +83,37 @@ class Subwords:
     ngrams: Ngrams
     buckets: Array
     matrix: Floats
+    known: Array | None = None
+    """The rising hashes of the n-grams that were learnt, as opposed to those that share a bucket with one.
+
+    fastText's files do not say.
+    """
+
+    @classmethod
+    def zeros(cls, ngrams: Ngrams, words: Sequence[Word], dim: int) -> "Subwords":
+        """With rows for the n-grams of these words."""
+        known = _distinct(ngrams.hashes(spellings(words)).members)
+        buckets = _distinct(known % np.uint32(ngrams.n_buckets)).astype(np.int32)
+        require_memory(4 * dim * len(buckets), f"{len(buckets):,} n-grams", "lower buckets, dim or max_vocab")
+        return cls(ngrams, buckets, np.zeros((len(buckets), dim), np.float32), known)
+
+    def over(self, other: "Subwords") -> "Subwords":
+        """These rows, and the other's for the buckets that these lack. Both have the same `ngrams`."""
+        buckets = _distinct(np.concatenate([self.buckets, other.buckets]))
+        matrix = np.empty((len(buckets), self.matrix.shape[1]), np.float32)
+        for part in (other, self):
+            matrix[np.searchsorted(buckets, part.buckets)] = part.matrix
+        if self.known is None or other.known is None:
+            return Subwords(self.ngrams, buckets, matrix)
+        return Subwords(self.ngrams, buckets, matrix, _distinct(np.concatenate([self.known, other.known])))
+
+    def scaled(self, factor: float) -> "Subwords":
+        """A copy in memory."""
+        known = None if self.known is None else self.known.copy()
+        return replace(self, buckets=self.buckets.copy(), matrix=self.matrix * np.float32(factor), known=known)
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return Subwords, (self.ngrams, self.buckets, self.matrix, self.known)
 
     def __post_init__(self) -> None:
         bounded = np.concatenate([[-1], self.buckets, [self.ngrams.n_buckets]])
@@ -98,8 +132,8 @@ class Subwords:
 
     def rows_for(self, words: Iterable[str | bytes]) -> tuple[Lists, Array]:
         """The rows of each word's n-grams, and the number of its n-grams, with those that have no row."""
-        hashed = self.ngrams.buckets(words)
-        rows = self._places[hashed.members] - 1
+        hashed = self.ngrams.hashes(words)
+        rows = self._places[hashed.members % np.uint32(self.ngrams.n_buckets)] - 1
         starts = hashed.starts - np.searchsorted(np.flatnonzero(rows < 0), hashed.starts)
         return Lists(starts, rows[rows >= 0], len(self.buckets)), hashed.sizes
 
@@ -112,10 +146,29 @@ class Subwords:
         return sizes
 
     def compose(self, words: Sequence[str]) -> Floats:
-        """The mean of each word's n-grams: zeros if none has a row."""
+        """The mean of each word's n-grams: zeros if none is known."""
         totals = np.zeros((len(words), self.matrix.shape[1]), np.float32)
+        if self.known is not None:
+            words = [word if word.isascii() else self._best_spelling(word) for word in words]
         totals /= np.maximum(self.add_sums(totals, words), 1)
+        if self.known is not None:
+            totals[self._count_known(words) == 0] = 0
         return totals
+
+    def _count_known(self, words: Sequence[str]) -> Array:
+        assert self.known is not None
+        hashed = self.ngrams.hashes(words)
+        order = np.argsort(hashed.members)  # a search for rising values stays in the cache
+        rising, places = hashed.members[order], np.empty(len(order), np.int64)
+        places[order] = np.searchsorted(self.known, rising, "right") - np.searchsorted(self.known, rising)
+        return np.diff(np.concatenate([[0], np.cumsum(places)])[hashed.starts])
+
+    def _best_spelling(self, word: str) -> str:
+        """Text is read as NFC, so a query that is not is composed, unless more of it is known as it stands."""
+        if unicodedata.is_normalized("NFC", word):
+            return word
+        choices = unicodedata.normalize("NFC", word), word
+        return choices[int(self._count_known(choices).argmax())]
 
     def own_rows(self, words: Sequence[str], vectors: Floats) -> Floats:
         """The row that each word needs beside those of its n-grams, for their mean to be its vector."""
@@ -129,7 +182,7 @@ class Subwords:
             "ngrams": np.array(astuple(self.ngrams), np.int64),
             "ngram_buckets": self.buckets,
             "ngram_vectors": self.matrix,
-        }
+        } | ({} if self.known is None else {"ngram_hashes": self.known})
 
     @classmethod
     def from_file(cls, file: TensorFile) -> "Subwords | None":
@@ -139,4 +192,5 @@ class Subwords:
             Ngrams(*file.array("ngrams", np.int64, 3).tolist()),
             file.array("ngram_buckets", np.int32, None),
             file.array("ngram_vectors", np.float32, None, None),
+            file.array("ngram_hashes", np.uint32, None) if "ngram_hashes" in file.tensors else None,
         )

@@ -299,9 +299,9 @@ class Vectors:
         if limit is None:
             return vectors
         matrix, subwords = vectors.matrix[:limit], vectors.subwords
-        if subwords and not mmap:
-            subwords = Subwords(subwords.ngrams, subwords.buckets.copy(), subwords.matrix.copy())
-        return cls(vectors.words[:limit], matrix if mmap else matrix.copy(), subwords)
+        if not mmap:
+            matrix, subwords = matrix.copy(), subwords and subwords.scaled(1)
+        return cls(vectors.words[:limit], matrix, subwords)
 
     def save(self, path: PathLike, format: str | None = None, *, whitespace: str | None = None) -> None:
         """Write "native", "text", "binary", "glove", "projector" or "fasttext"; by default, what the suffix says.

@@ -25,12 +25,12 @@ def random_rows(*shape):
 
 @given(words=st.lists(st.text(max_size=9), min_size=1), shortest=st.integers(1, 4), more=st.integers(0, 4))
 def test_ngrams_are_the_references(words, shortest, more):
-    found = as_python(Ngrams(shortest, shortest + more, 1009).buckets(words))
-    assert found == [reference.ngram_buckets(word, shortest, shortest + more, 1009) for word in words]
+    found = as_python(Ngrams(shortest, shortest + more, 1).hashes(words))
+    assert found == [reference.ngram_buckets(word, shortest, shortest + more, 2**32) for word in words]
 
 
 def test_the_line_end_has_no_ngrams_and_bytes_are_taken_as_they_are():
-    end, text, raw, cut = as_python(Ngrams(3, 6, 1009).buckets(["</s>", "été", "été".encode(), "été".encode()[:-1]]))
+    end, text, raw, cut = as_python(Ngrams(3, 6, 1).hashes(["</s>", "été", "été".encode(), "été".encode()[:-1]]))
     assert end == []
     assert raw == text != cut
 

@@ -105,3 +105,17 @@ def test_bad_options_come_before_the_corpus(options, error):
 def test_integer_tokens_are_an_error():
     with pytest.raises(ValueError, match="is an integer"):
         csg.train(np.arange(100).reshape(10, 10) % 5, subwords=True)
+
+
+@pytest.mark.parametrize("objective", ["softmax", "negative"])
+def test_smoothed_vectors_are_not_taken_for_a_blend(corpus, objective):
+    model = csg.train(corpus, objective="softmax", solver="sgd", **SMALL)
+    after = csg.train(corpus, init=model, objective=objective, learning_rate=1e-9, update_vocabulary=False)
+    np.testing.assert_allclose(after.vectors.matrix, model.vectors.matrix, atol=1e-2)
+
+
+def test_the_softmax_keeps_ngrams_that_its_words_lack(model):
+    few = csg.Vectors(model.words[:20], model.vectors.matrix[:20], model.vectors.subwords)
+    text, options = spelt_out(topic_sentences(300, 1, "ab")), {"init": few, "objective": "softmax"}
+    for after in (csg.train(text, **options), csg.untrained(text, **options)):
+        assert set(after.vectors.subwords.buckets) == set(few.subwords.buckets)

@@ -1,4 +1,5 @@
 import pickle
+import unicodedata
 
 import numpy as np
 import pytest
@@ -107,3 +108,17 @@ def test_the_native_file_and_pickles_hold_them(fitted, tmp_path, how):
     fitted.save(tmp_path / "v.safetensors")
     loaded = pickle.loads(pickle.dumps(csg.Vectors.load(tmp_path / "v.safetensors", **how)))
     assert np.array_equal(loaded[["walk", "painters"]], fitted[["walk", "painters"]])
+
+
+def test_sharing_a_bucket_does_not_make_an_ngram_known(plain, tmp_path):
+    plain.with_subwords(buckets=50).save(tmp_path / "v.safetensors")
+    crowded = csg.Vectors.load(tmp_path / "v.safetensors", limit=9)
+    assert crowded["painters"].any()
+    with pytest.raises(KeyError, match="none of its n-grams"):
+        crowded["здравствуйте"]
+
+
+@pytest.mark.parametrize("form", ["NFC", "NFD"])
+def test_a_decomposed_query_is_found(form):
+    vectors = csg.Vectors([unicodedata.normalize(form, "한국어"), "other"], np.eye(2)).with_subwords()
+    assert vectors.most_similar(unicodedata.normalize("NFD", "한국어는"))[0][0] == vectors.words[0]

@@ -3,8 +3,8 @@
 import numpy as np
 
 from csg import _kernels
+from csg._kernels.memory import require_memory
 from csg._types import Array, Floats
-from csg.engine.layout import require_memory
 from csg.training.parallel.group import MESSAGE_FLOATS, Group
 
 HOT_ROWS = 2048  # for each rank up to eight, merged after every round: more replicas drift apart sooner

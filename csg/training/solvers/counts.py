@@ -6,11 +6,12 @@ import numpy as np
 
 from csg import _kernels
 from csg._kernels.arrays import LINE, aligned_zeros
+from csg._kernels.memory import require_memory
 from csg._types import Array, Floats
 from csg.corpus.cooccurrence import count_pairs
 from csg.corpus.text import stream_seed
 from csg.engine import softmax
-from csg.engine.layout import INPUTS, OUTPUTS, require_memory
+from csg.engine.layout import INPUTS, OUTPUTS
 from csg.options import Options
 from csg.plan import Plan
 from csg.training.job import Job

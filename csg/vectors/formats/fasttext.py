@@ -14,7 +14,7 @@ from csg._types import Array, Floats, PathLike, Word
 from csg.files.saving import replacing
 from csg.files.streams import Source, create
 from csg.vectors.formats.rows import MAX_DIM, MAX_RECORD_BYTES, Rows
-from csg.vectors.subwords import Ngrams, Subwords
+from csg.vectors.subwords import MAX_BUCKETS, MAX_LENGTH, Ngrams, Subwords
 
 MAGIC = struct.pack("<i", 793712314)
 CBOW, SKIPGRAM, SUPERVISED = 1, 2, 3
@@ -125,6 +125,8 @@ class _Reader:
         if not header.n_buckets or header.longest < max(header.shortest, 1):
             self.skip(4 * header.n_buckets * header.dim)
             return None
+        if header.longest > MAX_LENGTH or header.n_buckets > MAX_BUCKETS:
+            raise self.refuse(f"is past the limits of {MAX_LENGTH} characters in an n-gram and {MAX_BUCKETS:,} buckets")
         ngrams, step = Ngrams(max(header.shortest, 1), header.longest, header.n_buckets), _step(header.dim)
         matrix, buckets, n = np.empty((header.n_buckets, header.dim), np.float32), [], 0
         for first in range(0, header.n_buckets, step):
