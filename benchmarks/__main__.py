@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import applications, corpora, release, report, softmax, subwords, training, vectors
+from benchmarks import applications, corpora, defaults, release, report, softmax, subwords, training, vectors
 from benchmarks.harness import ROOT, Run
 
 
@@ -31,6 +31,7 @@ SUITES = {
         *(training.peers, training.architectures, training.threads, training.replicas, training.wide),
         *(softmax.sgd, softmax.counts, softmax.catch_up, softmax.elsewhere),
         *(subwords.subwords, subwords.subwords_text, subwords.subwords_chinese),
+        *(defaults.defaults, defaults.prose, defaults.phrases, defaults.softmax_sizes),
         kernels,
         *(release.released, release.released_wide, release.busy, training.second_text),
         *(corpora.reading, corpora.large, applications.chinese, applications.graph, vectors.vectors),

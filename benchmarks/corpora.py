@@ -106,7 +106,9 @@ def _watch_memory() -> Callable[[], int]:
 def _per_token(path: Path, **options: int) -> Figures:
     """One epoch."""
     anonymous = _watch_memory()
-    seconds, model = timed(lambda: csg.train(path, epochs=1, progress=False, deterministic=False, **options))
+    seconds, model = timed(
+        lambda: csg.train(path, epochs=1, sample=1e-3, progress=False, deterministic=False, **options)
+    )
     return {
         "seconds": seconds,
         "words": len(model.words),

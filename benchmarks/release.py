@@ -10,6 +10,7 @@ from typing import Any
 
 import csg
 from benchmarks.harness import Figures, Run
+from benchmarks.trainers import like_peers
 from benchmarks.training import wide_cases
 from csg import _kernels
 
@@ -81,7 +82,7 @@ def released(run: Run) -> None:
 def released_wide(run: Run) -> None:
     """The wide suite's cases beside the build in --released."""
     for case, (path, options) in wide_cases(run).items():
-        job = {"path": path, "threads": run.threads, "deterministic": False, **options}
+        job = {"path": path, "threads": run.threads, "deterministic": False, **like_peers(options)}
         _compare(run, case, job, "baseline", scored=False)
 
 
@@ -95,6 +96,6 @@ def busy(run: Run) -> None:
         "softmax by SGD": (small, {"objective": "softmax", "solver": "sgd", "epochs": 1}),
     }
     for case, (path, options) in cases.items():
-        each = partial(job, path, deterministic=False, **options)
+        each = partial(job, path, deterministic=False, **like_peers(options))
         contenders = {"csg, 1 thread": partial(each, threads=1), "csg, all threads": partial(each, threads=run.threads)}
         run.compare(case, contenders, "csg, 1 thread", scored=False)

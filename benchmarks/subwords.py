@@ -47,7 +47,7 @@ def _scored(figures: Figures, typos: dict[str, str]) -> Figures:
 
 def _csg(path: Path, typos: dict[str, str], **options: Any) -> Figures:
     """A whole process that saves its model, as fastText's is."""
-    return _scored(trainers.command(path, **options), typos)
+    return _scored(trainers.own_command(path, **options), typos)
 
 
 def _fasttext(program: Path, path: Path, typos: dict[str, str], lengths: tuple[int, int], **job: int) -> Figures:

@@ -14,10 +14,22 @@ from benchmarks.harness import Figures, timed
 RATE = 0.025
 
 
-def python(path: Path, deterministic: bool = False, **options: Any) -> Figures:
+def like_peers(options: dict[str, Any]) -> dict[str, Any]:
+    """The options, with word2vec's schedule and tokens where csg would choose its own."""
+    if options.get("objective") == "softmax":
+        return options
+    rate = RATE * (2 if options.get("architecture") == "cbow" else 1)
+    return {"epochs": 5, "sample": 1e-3, "learning_rate": rate, "tokenizer": "whitespace"} | options
+
+
+def own_defaults(path: Path, deterministic: bool = False, **options: Any) -> Figures:
     """Every run has a seed, which alone would turn on deterministic mode."""
     seconds, model = timed(lambda: csg.train(path, progress=False, deterministic=deterministic, **options))
-    return {"seconds": seconds, "vectors": model.vectors}
+    return {"seconds": seconds, "epochs": len(model.history), "vectors": model.vectors}
+
+
+def python(path: Path, **options: Any) -> Figures:
+    return own_defaults(path, **like_peers(options))
 
 
 def process(arguments: list[Any], output: str) -> Figures:
@@ -37,6 +49,10 @@ def process(arguments: list[Any], output: str) -> Figures:
 
 
 def command(path: Path, **options: Any) -> Figures:
+    return own_command(path, **like_peers(options))
+
+
+def own_command(path: Path, **options: Any) -> Figures:
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
     return process([sys.executable, "-m", "csg", "train", path, "-o", "model", "--no-deterministic", *flags], "model")
 

@@ -10,12 +10,14 @@ import numpy as np
 
 
 def setting(default: Any, kind: type, help: str, **rules: Any) -> Any:
-    """A field. rules: `low`, `high`, `choices`, and for other types `many`, `or_callable`, `or_int`, `or_bool`."""
+    """A field. rules: `low`, `high`, `choices`, and for other types `many`, `or_callable`, `or_int` and so on."""
     return dataclasses.field(default=default, metadata={"kind": kind, "help": help, **rules})
 
 
 def checked(name: str, value: Any, kind: type, **rules: Any) -> Any:
     """`value` as a plain `kind`, or an error that names the option."""
+    if isinstance(value, rules.get("or_type", ())):
+        return value
     if rules.get("or_bool") and isinstance(value, bool | np.bool_):
         return bool(value)
     if rules.get("many") and isinstance(value, tuple | list):

@@ -187,7 +187,23 @@ def train(arguments: Arguments) -> None:
     if group.leads:
         model.save(arguments.output)
         summary = _training_summary(model, time.perf_counter() - began)
-        print(f"{model.report}\n{summary}; saved {arguments.output}", file=Forgiving(sys.stdout))
+        print(
+            f"{model.report}\n{_reading_summary(model.reading)}{summary}; saved {arguments.output}",
+            file=Forgiving(sys.stdout),
+        )
+
+
+def _reading_summary(reading: Reading) -> str:
+    """What the text decided."""
+    lines = {
+        "prose": "tokenizer: prose, which strips punctuation from the edges of words\n",
+        "whitespace": "" if reading.separator else "tokenizer: whitespace, which keeps every token as it is\n",
+    }.get(str(reading.tokenizer), "")
+    return lines + (f"{_count_phrases(reading):,} phrases\n" if reading.phrases else "")
+
+
+def _count_phrases(reading: Reading) -> int:
+    return 0 if isinstance(reading.phrases, bool) else sum(map(len, reading.phrases.passes))
 
 
 def _training_summary(model: csg.Model, seconds: float) -> str:
@@ -262,10 +278,11 @@ def info(arguments: Arguments) -> None:
     elif kind_of(arguments.file) == "corpus":
         corpus = csg.Corpus.load(arguments.file)
         facts = {"tokens": corpus.n_tokens, "words": len(corpus.counts), **corpus.reading.to_json()}
+        facts["phrases"] = _count_phrases(corpus.reading)
     elif isinstance(opened := _open(arguments.file), csg.Vectors):
         facts = {"words": len(opened), "dim": opened.dim, **(vars(opened.subwords.ngrams) if opened.subwords else {})}
     else:
-        facts = {"words": len(opened.words), **opened.options.flat()}
+        facts = {"words": len(opened.words), **opened.options.flat(), "phrases": _count_phrases(opened.reading)}
         facts |= opened.plan.to_json() if opened.plan else {}
         facts |= dataclasses.asdict(opened.report) if opened.report else {}
         facts |= {

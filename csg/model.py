@@ -84,7 +84,7 @@ class Model:
             raise ValueError(f"the matrices must both be (words, dim), not {inputs.shape} and {outputs.shape}")
         if not (np.isfinite(inputs).all() and np.isfinite(outputs).all()):
             raise ValueError("the matrices hold NaN or infinity")
-        chosen = Options(**{"objective": "softmax", **options, "dim": inputs.shape[1]})
+        chosen = Options(**{"objective": "softmax", "sample": 1e-3, **options, "dim": inputs.shape[1]})
         if chosen.subwords:
             raise ValueError("two arrays hold no subwords; call with_subwords on the model's vectors")
         if chosen.uses("hierarchical"):
@@ -162,11 +162,11 @@ class Model:
         """
         reject_unknown(options, ["window", "shrink_window", "sample", "threads"])
         options.setdefault("threads", min(self.options.threads or count_threads(), count_threads()))
-        chosen = replace(self.options, **options)
+        chosen = replace(self.options, **{name: value for name, value in options.items() if value is not None})
         if not isinstance(corpus, Corpus):
             corpus = Corpus(corpus, **vars(self.reading), threads=chosen.threads, progress=False)
         rows = corpus.rows_in(self.vectors.index)
-        text = Text.build(corpus.ids, rows, self.counts, chosen.sample, chosen.window, chosen.shrink_window)
+        text = Text.build(corpus.ids, rows, self.counts, chosen.sample or 0, chosen.window, chosen.shrink_window)
         return mean_loss(Weights.holding(self.blocks), text, chosen, self.counts, self.tree)
 
     def save(self, path: PathLike, format: str = "native") -> None:

@@ -31,7 +31,9 @@ class Options:
     buckets: int = setting(BUCKETS, int, "that the n-grams are hashed into", low=1, high=MAX_BUCKETS)
     min_count: int = setting(5, int, "drop words seen fewer times", low=0, high=2**62)
     max_vocab: int | None = setting(None, int, "keep only this many of the most frequent words", low=2, high=2**62)
-    sample: float = setting(1e-3, float, "thin out words above this share of the text; 0 for none", low=0, high=1)
+    sample: float | None = setting(
+        None, float, "thin out words above this share of the text; 0 for none", low=0, high=1
+    )
     negative: int = setting(5, int, "noise words for each pair", low=1, high=1000)
     noise_exponent: float = setting(0.75, float, "noise is drawn by count to this power", low=-4, high=4)
     learning_rate: float | tuple[float, ...] | None = setting(

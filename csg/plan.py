@@ -27,6 +27,8 @@ class Plan:
     """Softmax SGD ends a batch early, rather than give one centre word more context words than this."""
     blended: bool = False
     """Whether the model's `vectors` are a blend of both matrices."""
+    decay_factor: float = 1.0
+    """The counts solver's rows decay this many times as much as usual, on a short text."""
     units_per_spread: int = 0
     """With subwords, how often the words' changes are handed on to their n-grams."""
     spread_decay: float = 0.0

@@ -13,6 +13,12 @@ import numpy as np
 from csg._kernels.arrays import COUNT
 
 
+cdef struct Run:
+    # Earlier counts: centre word c has entries[starts[c]:starts[c + 1]].
+    const int64_t* starts
+    const Count* entries
+
+
 cdef class Segment:
     """The kept tokens of ids[start:stop], indexed by word. `starts` bounds each word's places."""
 
@@ -52,13 +58,16 @@ cdef class Segment:
                     cursors[word] += 1
 
     cdef Py_ssize_t count_row(
-        self, Py_ssize_t centre, const Count* old, Py_ssize_t n_old, Count* out, double* sums, uint64_t* seen
+        self, Py_ssize_t centre, const Run* runs, Py_ssize_t n_runs, Count* out, double* sums, uint64_t* seen
     ) noexcept nogil:
         cdef const int32_t* rows = self.chunk.rows
         cdef Py_ssize_t i, place, other, block, word, n = 0, stop = self.bounds[centre + 1]
-        for i in range(n_old):
-            sums[old[i].word] = old[i].weight
-            set_bit(seen, old[i].word)
+        cdef Count old
+        for other in range(n_runs):
+            for i in range(runs[other].starts[centre], runs[other].starts[centre + 1]):
+                old = runs[other].entries[i]
+                sums[old.word] += old.weight
+                set_bit(seen, old.word)
         for i in range(self.bounds[centre], stop):
             prefetch(rows + self.places[min(i + 8, stop - 1)])
             place = self.places[i]
@@ -81,29 +90,33 @@ cdef class Segment:
                 n += 1
         return n
 
-    def room(self, const int64_t[::1] old_starts):
-        """For each centre word, the most counts that it can have once this segment is added."""
-        return np.minimum(np.diff(old_starts) + 2 * self.window * np.diff(self.starts), self.n_words)
+    def room(self, earlier):
+        """For each centre word, the most counts that it can have in the sum of this segment's and the `earlier`."""
+        sizes = sum([np.diff(counts.starts) for counts in earlier])
+        return np.minimum(sizes + 2 * self.window * np.diff(self.starts), self.n_words)
 
-    def add(
-        self, const int64_t[::1] old_starts, const Count[::1] old, Py_ssize_t first, Py_ssize_t stop, int n_workers
-    ):
-        """Rows first:stop of the old counts plus this segment's, as (row lengths, counts in rising order of word)."""
-        if old_starts.shape[0] != self.n_words + 1 or old.shape[0] < old_starts[self.n_words]:
-            raise ValueError("the old counts are misshapen")
-        cdef const int64_t[::1] places = np.concatenate([[0], np.cumsum(self.room(old_starts)[first:stop])])
+    def add(self, earlier, const int64_t[::1] room, Py_ssize_t first, Py_ssize_t stop, int n_workers):
+        """Rows first:stop of that sum, as (row lengths, counts in rising order of word)."""
+        cdef size_t[:, ::1] runs = np.zeros((len(earlier) + 1, 2), np.uintp)  # a Run in each row
+        cdef Py_ssize_t i, n = 0, n_runs = len(earlier)
+        cdef const int64_t[::1] old_starts
+        cdef const Count[::1] old
+        for i in range(n_runs):
+            old_starts, old = earlier[i].starts, earlier[i].entries
+            if old_starts.shape[0] != self.n_words + 1 or old.shape[0] < old_starts[self.n_words]:
+                raise ValueError("the earlier counts are misshapen")
+            runs[i, 0], runs[i, 1] = <size_t>&old_starts[0], <size_t>&old[0] if old.shape[0] else 0
+        cdef const int64_t[::1] places = np.concatenate([[0], np.cumsum(room[first:stop])])
         entries = np.empty(places[stop - first] + 1, COUNT)
         cdef Count[::1] out = entries
-        cdef int64_t[::1] lengths = np.empty(stop - first, np.int64)
+        cdef int64_t[::1] lengths = np.zeros(stop - first, np.int64)
         cdef double[:, ::1] sums = np.zeros((n_workers, self.n_words))
         cdef uint64_t[:, ::1] seen = np.zeros((n_workers, self.n_words // 64 + 9), np.uint64)
-        cdef const Count* old_counts = &old[0] if old.shape[0] else NULL
-        cdef Py_ssize_t i, n = 0
         for i in prange(stop - first, nogil=True, num_threads=n_workers, schedule="dynamic"):
-            lengths[i] = self.count_row(
-                first + i, old_counts + old_starts[first + i], old_starts[first + i + 1] - old_starts[first + i],
-                &out[places[i]], &sums[threadid(), 0], &seen[threadid(), 0],
-            )
+            if room[first + i]:
+                lengths[i] = self.count_row(
+                    first + i, <Run*>&runs[0, 0], n_runs, &out[places[i]], &sums[threadid(), 0], &seen[threadid(), 0]
+                )
         with nogil:
             for i in range(stop - first):
                 memmove(&out[n], &out[places[i]], lengths[i] * sizeof(Count))

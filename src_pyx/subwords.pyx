@@ -79,8 +79,16 @@ cdef inline void scale_row(float* row, float factor, Py_ssize_t dim) noexcept no
         row[k] *= factor
 
 
+cdef inline void decay_row(float* row, const float* anchor, float decay, Py_ssize_t dim) noexcept nogil:
+    """Towards `anchor`, or zero if that is NULL."""
+    scale_row(row, 1 - decay, dim)
+    if anchor != NULL:
+        add_times(row, anchor, decay, dim)
+
+
 cdef void move_ngram(
-    float* row, const Lists* changes, const float* squares, Py_ssize_t i, float* total, float damping, float decay
+    float* row, const float* anchor, const Lists* changes, const float* squares, Py_ssize_t i, float* total,
+    float damping, float decay,
 ) noexcept nogil:
     """With d the changes of its words, the row gains sum(d) / (1 + damping * max(0, |sum(d)|^2 / sum(|d|^2) - 1)),
     or their mean if that is more.
@@ -96,26 +104,32 @@ cdef void move_ngram(
     memset(total, 0, changes.dim * sizeof(float))
     add_list(total, changes, i)
     cdef float agreement = max(<float>0, squared_length(total, changes.dim) / apart - 1)
-    scale_row(row, 1 - decay, changes.dim)
+    decay_row(row, anchor, decay, changes.dim)
     add_times(row, total, 1 / min(1 + damping * agreement, <float>n_moved), changes.dim)
 
 
 def spread(
     float[:, ::1] vectors, float[:, ::1] own, float[:, ::1] before, float[:, ::1] ngrams, of_words, of_ngrams,
-    const uint8_t[::1] held, float damping, float decay, int n_workers,
+    const uint8_t[::1] held, const float[:, ::1] anchors, float damping, float decay, int n_workers,
 ):
     """Add the change in each word's vector to its own row and to its n-grams' rows, and make the vector their mean.
 
     vectors: padded. before: the vectors after the last call. held: the words whose vectors stay as they are.
-    of_words, of_ngrams: each word's n-grams, and each n-gram's words. A row that moves first shrinks by `decay`.
+    of_words, of_ngrams: each word's n-grams, and each n-gram's words.
+    A row that moves first goes a share `decay` of the way to its anchor. anchors: the own rows' and then the
+    n-grams', or None for zeros.
     """
     cdef Py_ssize_t i, k, n_words = vectors.shape[0], dim = ngrams.shape[1]
     if (
         not own.shape[0] == before.shape[0] == held.shape[0] == n_words
         or not own.shape[1] == before.shape[1] == dim <= vectors.shape[1]
+        or anchors is not None and (anchors.shape[0] != n_words + ngrams.shape[0] or anchors.shape[1] != dim)
     ):
         raise ValueError("the matrices do not fit together")
     cdef Lists parts = make_lists(of_words, n_words, ngrams), changes = make_lists(of_ngrams, ngrams.shape[0], before)
+    cdef const float* first_anchor = NULL
+    if anchors is not None:
+        first_anchor = &anchors[0, 0]
     cdef float[::1] squares = np.empty(n_words, np.float32)
     n_workers = min(n_workers, n_words // (4 * RUN) + 1)
     cdef float[:, ::1] totals = np.empty((n_workers, dim + 32), np.float32)
@@ -124,11 +138,14 @@ def spread(
             before[i, k] = vectors[i, k] - before[i, k]
         squares[i] = squared_length(&before[i, 0], dim)
     for i in prange(ngrams.shape[0], nogil=True, num_threads=n_workers, schedule="dynamic", chunksize=RUN):
-        move_ngram(&ngrams[i, 0], &changes, &squares[0], i, &totals[threadid(), 0], damping, decay)
+        move_ngram(
+            &ngrams[i, 0], first_anchor + (n_words + i) * dim if first_anchor else NULL, &changes, &squares[0], i,
+            &totals[threadid(), 0], damping, decay,
+        )
     for i in prange(n_words, nogil=True, num_threads=n_workers, schedule="dynamic", chunksize=RUN):
         if not held[i]:
             if squares[i] > 0:
-                scale_row(&own[i, 0], 1 - decay, dim)
+                decay_row(&own[i, 0], first_anchor + i * dim if first_anchor else NULL, decay, dim)
                 add_times(&own[i, 0], &before[i, 0], 1, dim)
             memcpy(&vectors[i, 0], &own[i, 0], dim * sizeof(float))
             add_list(&vectors[i, 0], &parts, i)

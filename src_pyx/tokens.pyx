@@ -266,6 +266,26 @@ cdef class Encoder:
             n = self.put(&ids[0], n, END)
         return np.asarray(ids)[:n]
 
+    def encode_ids(
+        self, const int32_t[::1] old_ids, const uint8_t[::1] text, const int64_t[::1] starts, const int64_t[::1] stops,
+        int32_t[::1] new_ids,
+    ):
+        """Old id i is the token text[starts[i]:stops[i]], or no token if that is empty.
+
+        new_ids: zeros at first, in which what each old id has become is kept between calls.
+        """
+        if not starts.shape[0] == stops.shape[0] == new_ids.shape[0]:
+            raise ValueError("each old id needs a token")
+        cdef int32_t[::1] ids = np.empty(old_ids.shape[0] + 1, np.int32)
+        cdef Py_ssize_t i, old, size, n = 0
+        for i in range(old_ids.shape[0]):
+            old = old_ids[i]
+            if old != END and new_ids[old] == 0:
+                size = stops[old] - starts[old]
+                new_ids[old] = 1 + (self.id_of(&text[starts[old]], size, i) if size else PADDING)
+            n = self.put(&ids[0], n, END if old == END else new_ids[old] - 1)
+        return np.asarray(ids)[:n]
+
 
 def count_ids(const int32_t[::1] ids, Py_ssize_t n_keys, int n_workers):
     """How often each id below `n_keys` occurs, as int64. Any other id but END is an error."""

@@ -62,7 +62,7 @@ def _takes_lines_apart(reading: Reading) -> bool:
 
 def check_not_printed(sample: str, label: str, reading: Reading) -> None:
     """Brackets and quotes would stick to the tokens of lines that are printed lists or records."""
-    if reading.verbatim or reading.tokenizer != "whitespace" or sample[:100].lstrip()[:1] not in ("[", "{"):
+    if reading.verbatim or not reading.splits_at_whitespace or sample[:100].lstrip()[:1] not in ("[", "{"):
         return
     if cells.are_printed_lists(sample):
         raise ValueError(

@@ -1,25 +1,28 @@
 """The Corpus: any source, read once into ids."""
 
+import copy
 import hashlib
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from csg._kernels import count_threads
-from csg._kernels.tokens import count_ids, decode_keys
 from csg._types import Array, PathLike, Word
 from csg._validation import checked, checked_threads
+from csg.corpus import prose
+from csg.corpus.collocations import Rule, learn_phrases
+from csg.corpus.encoded import END, Encoded
 from csg.corpus.matching import match_rows
+from csg.corpus.phrases import PHRASE_PASSES, Phrase, Phrases, joined
 from csg.corpus.reader import Reader
 from csg.corpus.spool import MEMORY, Spool
 from csg.corpus.tokenizers import LineTokenizer, Reading
 from csg.files.native import check_name, open_tensors, save_tensors
 from csg.progress import progress_bar
 
-END = -1
 _BLOCK = 2**16
 
 
@@ -54,7 +57,7 @@ class Corpus:
 
     source: a path to a text file, a table (CSV, TSV, JSON Lines, Parquet), an archive or a folder; any container of
         paths; "-" for standard input; an open file; an iterable of lines or of token lists; or a 2-D array of integers.
-    encoding, lowercase, tokenizer, separator, column, errors, verbatim: see `Reading`.
+    encoding, lowercase, tokenizer, separator, column, errors, verbatim, phrases: see `Reading`.
     padding: the integer token that only fills out short walks, and is left out; None keeps all.
     memory: the bytes of ids to hold in memory; more go to a temporary file.
     share: (i, n) reads only the i-th of n parts of the files.
@@ -64,25 +67,27 @@ class Corpus:
     """
 
     share = (0, 1)
+    _has_tokens = True  # that came ready made, and so must stay as they are
 
     def __init__(
         self,
         source: Any,
         encoding: str = "utf-8",
         lowercase: bool = False,
-        tokenizer: str | LineTokenizer = "whitespace",
+        tokenizer: str | LineTokenizer = "auto",
         separator: str | None = None,
         *,
         column: str | int | None = None,
         errors: str = "strict",
         verbatim: bool = False,
+        phrases: bool | Phrases = False,
         padding: int | None = -1,
         memory: int = MEMORY,
         threads: int | None = None,
         progress: bool | None = None,
         share: tuple[int, int] = (0, 1),
     ) -> None:
-        reading = Reading(encoding, lowercase, tokenizer, separator, column, errors, verbatim)
+        reading = Reading(encoding, lowercase, tokenizer, separator, column, errors, verbatim, phrases)
         threads = count_threads(checked_threads(threads))
         padding = None if padding is None else checked("padding", padding, int, low=-(2**63), high=2**63 - 1)
         reader = Reader(reading, padding, threads)
@@ -93,17 +98,68 @@ class Corpus:
             for ids in reader.read(source, share):
                 spool.append(ids)
                 bar.update(len(ids))
-            self._adopt(reading, spool.array(), *reader.encoder.keys(), threads)
-        self.share = share
+            text = Encoded(spool.array(), *reader.encoder.keys(), threads, memory)
+        self.share, self._has_tokens, self._text = share, reader.has_tokens, text
+        if reading.tokenizer == "auto":
+            is_prose = reading.may_be_prose and prose.is_prose(self.prose_signs())
+            reading = replace(reading, tokenizer="prose" if is_prose else "whitespace")
+        if reading.tokenizer == "prose" and reader.has_text:
+            text = prose.stripped(text)
+        self._adopt(replace(reading, phrases=False), text)
+        for _ in range(PHRASE_PASSES * (reading.phrases is True)):
+            self._join(Phrases((self.find_phrases(),)))
+        if isinstance(reading.phrases, Phrases):
+            self._join(reading.phrases)
 
-    def _adopt(self, reading: Reading, ids: Array, keys: Array, key_offsets: Array, threads: int) -> None:
-        self.reading = reading
-        self.ids = ids
-        self.counts = count_ids(ids, len(key_offsets) - 1, threads)
+    def _adopt(self, reading: Reading, text: Encoded) -> None:
+        self.reading, self._text = reading, text
+        self.ids, self.counts = text.ids, text.counts
         self.ids.flags.writeable = self.counts.flags.writeable = False
         self.n_tokens = int(self.counts.sum())
-        self.n_sentences = len(ids) - self.n_tokens
-        self._keys, self._key_offsets = keys, key_offsets
+        self.n_sentences = len(self.ids) - self.n_tokens
+        for name in ("words", "fingerprint"):
+            vars(self).pop(name, None)
+
+    def _with(self, text: Encoded, **reading: Any) -> "Corpus":
+        other = copy.copy(self)
+        other._adopt(replace(self.reading, **reading), text)
+        return other
+
+    def prose_signs(self) -> Array:
+        """What `tokenizer="auto"` goes by, which can be summed over the shares of a corpus."""
+        return np.array([np.inf, 0, 0]) if self._has_tokens else prose.prose_signs(self._text)
+
+    def as_prose(self) -> "Corpus":
+        """This corpus, split at whitespace, as `tokenizer="prose"` would have read it."""
+        return self._with(prose.stripped(self._text), tokenizer="prose")
+
+    def with_phrases(
+        self, min_count: int = 5, threshold: float | None = None, scoring: str = "npmi", connectors: Iterable[str] = ()
+    ) -> "Corpus":
+        """A corpus in which the pairs of words that belong together are joined by "_". Call it again for longer ones.
+
+        A pair is joined if it is seen `min_count` times and its score is over `threshold`: by default 0.5 for
+        "npmi", and 10 for "mikolov". `connectors`, such as "of", may stand inside a phrase but not at its ends.
+        """
+        rule = Rule(min_count, threshold, scoring, connectors)
+        return self.joining(Phrases((learn_phrases(self._text, rule),)))
+
+    def find_phrases(self) -> tuple[Phrase, ...]:
+        """Those that `with_phrases` would join by default."""
+        return learn_phrases(self._text, Rule())
+
+    def joining(self, phrases: Phrases) -> "Corpus":
+        """A corpus in which these phrases, such as a model's, are joined."""
+        other = copy.copy(self)
+        other._join(phrases)
+        return other
+
+    def _join(self, phrases: Phrases) -> None:
+        text, before = self._text, self.reading.phrases
+        for each in phrases.passes:
+            text = joined(text, each)
+        passes = before.passes if isinstance(before, Phrases) else ()
+        self._adopt(replace(self.reading, phrases=Phrases(passes + phrases.passes)), text)
 
     def __repr__(self) -> str:
         return f"<Corpus of {self.n_tokens:,} tokens, {len(self.counts):,} distinct, in {self.n_sentences:,} sentences>"
@@ -115,7 +171,7 @@ class Corpus:
 
     def words_at(self, ids: Array) -> list[Word]:
         """The tokens that have these ids. Any other number is an IndexError."""
-        return decode_keys(self._keys, self._key_offsets, np.asarray(ids).astype(np.int64, casting="same_kind"))
+        return self._text.words_at(ids)
 
     def rows_in(self, index: Mapping[Word, int]) -> Array:
         """For each id, its token's place in `index`, or -1."""
@@ -140,9 +196,7 @@ class Corpus:
             ends = np.flatnonzero(self.ids[place : place + _BLOCK] == END)
             return place + int(ends[0]) + 1 if i and len(ends) else place
 
-        part = Corpus.__new__(Corpus)
-        part._adopt(self.reading, self.ids[cut(index) : cut(index + 1)], self._keys, self._key_offsets, 1)
-        return part
+        return self._with(replace(self._text, ids=self.ids[cut(index) : cut(index + 1)]))
 
     def report(self, min_count: int = 5, max_vocab: int | None = None) -> Report:
         """The tokens read, and those that training with these options would keep and drop."""
@@ -153,14 +207,14 @@ class Corpus:
     def fingerprint(self) -> str:
         """A hash of the tokens and their order."""
         digest = hashlib.sha256()
-        for array in (self._key_offsets, self._keys, self.ids):
+        for array in (self._text.offsets, self._text.keys, self.ids):
             digest.update(array.data)
         return digest.hexdigest()
 
     def save(self, path: PathLike) -> None:
         """Write the ids, so that `Corpus.load` can skip the reading."""
         check_name(path, "a saved corpus holds ids, not text")
-        tensors = {"ids": self.ids, "keys": self._keys, "key_offsets": self._key_offsets}
+        tensors = {"ids": self.ids, "keys": self._text.keys, "key_offsets": self._text.offsets}
         save_tensors(path, "corpus", tensors, {"reading": self.reading.to_json()})
 
     @classmethod
@@ -175,5 +229,7 @@ class Corpus:
             if not mmap:
                 spool.append(ids)
                 ids = spool.array()
-            corpus._adopt(Reading.from_json(file.facts["reading"]), ids, keys, offsets, count_threads())
+            corpus._adopt(
+                Reading.from_json(file.facts["reading"]), Encoded(ids, keys, offsets, count_threads(), memory)
+            )
         return corpus

@@ -14,6 +14,7 @@ from csg._kernels.tokens import BadToken, Encoder
 from csg._types import Array
 from csg.corpus.contents import Content, check_not_printed, content_of, plain_content
 from csg.corpus.decoding import decoded
+from csg.corpus.encoded import MAX_DISTINCT, MAX_TOKEN_BYTES
 from csg.corpus.sources import WHOLE, Paths, Piece, list_files, resolve, share_of, stripe_of
 from csg.corpus.spacing import SpacingCheck
 from csg.corpus.tables.cells import as_lines
@@ -22,8 +23,6 @@ from csg.files.archives import contents
 from csg.files.saving import protect
 from csg.files.streams import content_suffix
 
-MAX_TOKEN_BYTES = 2**16
-MAX_DISTINCT = 200_000_000
 BATCH_TOKENS = 2**13
 BATCH_CHARACTERS = 2**20
 
@@ -35,6 +34,8 @@ class Reader:
 
     def __init__(self, reading: Reading, padding: int | None, threads: int) -> None:
         self.encoder = Encoder(MAX_TOKEN_BYTES, MAX_DISTINCT, padding)
+        self.has_text = self.has_tokens = False
+        """Whether anything has come as text to split, and whether as lists or arrays of tokens."""
         self._reading = reading
         self._tokenize = reading.line_tokenizer()
         self._threads = threads
@@ -107,7 +108,7 @@ class Reader:
                 yield self._lists(batch[start:stop], _counting_from(content.place, first + start))
 
     def _text(self, text: str, place: Place) -> Array:
-        text = self._reading.normalize(text)
+        text, self.has_text = self._reading.normalize(text), self.has_text or bool(text and not text.isspace())
         if self._tokenize:
             return self._tokens([self._split_line(line, place, i) for i, line in enumerate(text.split("\n"))], place)
         if self._reading.tokenizer == "chinese":
@@ -117,7 +118,7 @@ class Reader:
         data = text.encode("utf-8", "surrogatepass")
         try:
             return self.encoder.encode_text(
-                data, word_characters(self._reading.tokenizer == "whitespace", self._reading.verbatim), self._threads
+                data, word_characters(self._reading.splits_at_whitespace, self._reading.verbatim), self._threads
             )
         except BadToken as error:
             problem, offset = error.args
@@ -139,6 +140,7 @@ class Reader:
             raise ValueError(f"{place(error.args[1])}: {error.args[0]}") from None
 
     def _walks(self, walks: Array) -> Iterator[Array]:
+        self.has_tokens = True
         step = max(1, BATCH_CHARACTERS // (walks.shape[1] + 1))
         for first in range(0, len(walks), step):
             try:
@@ -174,6 +176,7 @@ class Reader:
         return self._text(text, place)
 
     def _lists(self, rows: list[list[Any]], place: Place) -> Array:
+        self.has_tokens = self.has_tokens or any(rows)
         if self._reading.lowercase:
             lower = self._reading.lower
             rows = [[lower(token) if isinstance(token, str) else token for token in row] for row in rows]

@@ -14,8 +14,10 @@ import numpy as np
 
 from csg._types import Array, Word
 from csg._validation import check_fields, setting, setting_names
+from csg.corpus.phrases import Phrases
 
 LineTokenizer = Callable[[str], Iterable[Word]]
+TOKENIZERS = ("auto", "prose", "whitespace", "words", "chinese")
 _INVISIBLE = "\xad\u2060\ufeff"  # the soft hyphen, and the word joiner new and old
 _JOINERS = "\u200c\u200d"
 # Joiners shape the letters of Arabic, Indic and Mongolian script, and join emoji. Anywhere else they are litter.
@@ -29,12 +31,15 @@ _WIKI_MARKUP = re.compile(r"""<(?<![^\n\ufeff]<)(?:doc id="[^\n]*"|/doc)>[ \t]*(
 
 @dataclass(frozen=True)
 class Reading:
-    """How a corpus is read. A model keeps these, to read further text the same way."""
+    """How a corpus is read. A model keeps these, to read further text the same way.
+
+    Once it is read, a tokenizer of "auto" becomes the one that was chosen, and `phrases=True` those that were learnt.
+    """
 
     encoding: str = setting("utf-8", str, "the encoding of text files")
     lowercase: bool = setting(False, bool, "fold every token to lower case")
     tokenizer: str | LineTokenizer = setting(
-        "whitespace", str, "how a line is split", choices=("whitespace", "words", "chinese"), or_callable=True
+        "auto", str, "how a line is split; auto is prose or whitespace", choices=TOKENIZERS, or_callable=True
     )
     separator: str | None = setting(None, str, "split lines here instead, for items that hold spaces")
     column: str | int | None = setting(
@@ -45,8 +50,11 @@ class Reading:
     )
     errors: str = setting("strict", str, "for bytes that do not decode, as in Python's open: replace or ignore")
     verbatim: bool = setting(False, bool, "take every file for plain lines, and keep markup and invisible characters")
+    phrases: bool | Phrases = setting(False, bool, "join collocations, such as new_york", or_type=Phrases)
 
     def __post_init__(self) -> None:
+        if isinstance(self.phrases, dict):  # as from `dataclasses.asdict`
+            object.__setattr__(self, "phrases", Phrases(**self.phrases))
         check_fields(self)
         try:
             "".encode(self.encoding)
@@ -59,17 +67,29 @@ class Reading:
         if self.verbatim and self.column is not None:
             raise ValueError("verbatim takes every file for plain lines, so it cannot be combined with a column")
         object.__setattr__(self, "encoding", codecs.lookup(self.encoding).name)
-        if self.separator is not None and (self.tokenizer != "whitespace" or self.separator in ("", "\n", "\r", '"')):
+        if self.separator is not None and (
+            self.tokenizer not in ("auto", "whitespace") or self.separator in ("", "\n", "\r", '"')
+        ):
             raise ValueError("separator must be some text inside a line, and cannot be combined with a tokenizer")
 
     def to_json(self) -> dict[str, Any]:
         """A file holds no code, so a callable tokenizer is saved as null."""
         values = {name: getattr(self, name) for name in setting_names(self)}
+        values |= {"phrases": vars(self.phrases)} if isinstance(self.phrases, Phrases) else {}
         return values | {"tokenizer": None} if callable(self.tokenizer) else values
 
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> "Reading":
         return cls(**{**values, "tokenizer": values["tokenizer"] or _unsaved_tokenizer})
+
+    @property
+    def splits_at_whitespace(self) -> bool:
+        return self.tokenizer in ("auto", "prose", "whitespace")
+
+    @property
+    def may_be_prose(self) -> bool:
+        """Whether the text is to decide."""
+        return self.tokenizer == "auto" and self.separator is None and not self.verbatim
 
     def line_tokenizer(self) -> LineTokenizer | None:
         """The function for each line, or None if whole blocks go to the Cython splitter."""

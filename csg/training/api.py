@@ -20,7 +20,7 @@ from csg.training.loop import Callback, Loop
 from csg.training.origin import Origin
 from csg.training.parallel import group_of, sharing
 from csg.training.parallel.group import Group
-from csg.training.planning import choose_solver, make_plan, settle
+from csg.training.planning import choose_solver, make_plan, settle, with_sample
 from csg.training.request import make_request
 from csg.training.solvers import solver_for
 from csg.training.spreading import Spreader
@@ -58,7 +58,7 @@ def train(
     options: the fields of `csg.Options` (objective, architecture, solver, dim, window, shrink_window, subwords,
         buckets, min_count, max_vocab, sample, negative, noise_exponent, learning_rate, epochs, batch_size, threads,
         seed, deterministic, memory), and `Corpus`'s
-        column, encoding, errors, lowercase, tokenizer, separator and verbatim.
+        column, encoding, errors, lowercase, tokenizer, separator, verbatim and phrases.
     """
     group = group_of(comm)
     with group.together():
@@ -89,6 +89,7 @@ def train(
     else:
         vocabulary = choose_vocabulary(corpus, chosen, origin, group)
         check_overlap(vocabulary, origin)
+        chosen = with_sample(chosen, vocabulary)
         job = make_job(corpus, vocabulary, chosen, group)
         with group.together():
             plan = make_plan(chosen, job, origin)
@@ -110,6 +111,7 @@ def untrained(corpus: Any, *, init: Model | Vectors | None = None, **options: An
     origin, group = Origin.of(init), Group()
     corpus, chosen = _read(corpus, make_request(corpus, options, origin).options, group, None)
     vocabulary = choose_vocabulary(corpus, chosen, origin, group)
+    chosen = with_sample(chosen, vocabulary)
     return to_untrained_model(first_state(chosen, vocabulary.words, origin), chosen, vocabulary, origin)
 
 
@@ -118,10 +120,13 @@ def _read(source: Any, options: Options, group: Group, progress: bool | None) ->
     with group.together():
         source = resolve(source)
     threads, share = sharing.own_threads(group, options.threads), sharing.own_share(group, source)
+    # Members must decide together whatever the text decides.
+    reading = options.reading if group.size == 1 else sharing.undecided(options.reading)
     with group.together():
         if not isinstance(source, Corpus):
             source = Corpus(
-                source, **vars(options.reading), memory=options.memory, threads=threads, progress=progress, share=share
+                source, **vars(reading), memory=options.memory, threads=threads, progress=progress, share=share
             )
+    source = sharing.decided(group, source, options.reading)
     options = settle(replace(options, reading=source.reading), min(group.gather(threads)))
     return sharing.without_copies(group, source), options

@@ -101,6 +101,7 @@ class Checkpoint:
             now["learning_rate"] = list(rate_pair(asked.learning_rate))
         for name, value in now.items():
             is_chosen = (name in given or name in request.given) and name not in _FREE
+            is_chosen &= (name, value) not in (("tokenizer", "auto"), ("phrases", True))  # the fingerprint checks these
             if is_chosen and value != then[name] and (name not in given or value != given[name]):
                 self._refuse(name, then[name], value)
         if asked.deterministic and self._group.size == 1 and asked.threads not in (None, saved.threads):
@@ -129,8 +130,8 @@ class Checkpoint:
 
     def _refuse(self, name: str, then: object, now: object) -> NoReturn:
         raise ValueError(
-            f"{self._path} is the checkpoint of another run: its {name} is {then!r}, and this one's is {now!r}; "
-            "repeat that run's call, or name another checkpoint"
+            f"{self._path} is the checkpoint of another run: its {name} is {then!r:.80}, and this one's is "
+            f"{now!r:.80}; repeat that run's call, or name another checkpoint"
         )
 
     def finished_model(self, has_callbacks: bool) -> Model | None:

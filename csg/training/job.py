@@ -27,6 +27,7 @@ class Job:
 
 
 def make_job(corpus: Corpus, vocabulary: Vocabulary, options: Options, group: Group) -> Job:
+    assert options.sample is not None
     text = Text.build(
         corpus.ids,
         vocabulary.rows,

@@ -28,6 +28,8 @@ def make_request(source: Any, keywords: dict[str, Any], origin: Origin) -> Reque
     base = {name: getattr(origin.model.options, name) for name in _INHERITED} if origin.model else {}
     if "reading" in base and keywords.get("column") is not None:
         base["reading"] = replace(base["reading"], verbatim=False)
+    if "reading" in base and keywords.get("separator") is not None and base["reading"].tokenizer == "prose":
+        base["reading"] = replace(base["reading"], tokenizer="whitespace")
     if origin.vectors is not None:
         base["dim"] = origin.vectors.dim
         if origin.vectors.subwords:
@@ -42,9 +44,20 @@ def make_request(source: Any, keywords: dict[str, Any], origin: Origin) -> Reque
             options = replace(options, solver=before.solver)
 
     asked = {name: keywords[name] for name in reading_names if name in keywords}
-    reading = replace(source.reading if isinstance(source, Corpus) else options.reading, **asked)
-    if isinstance(source, Corpus) and reading != source.reading:
-        raise ValueError(f"this Corpus is already read; give {', '.join(asked)} to csg.Corpus instead")
-    options = replace(options, reading=reading)
+    options = replace(options, reading=_reading(source, options.reading, asked))
     names = [name for name, value in keywords.items() if value is not None] + reading_names * ("reading" in keywords)
     return Request(options, {name: value for name, value in options.flat().items() if name in names})
+
+
+def _reading(source: Any, base: Reading, asked: dict[str, Any]) -> Reading:
+    """What is already decided stands: the phrases of a Corpus or of `init`, and the tokenizer of a Corpus."""
+    base = source.reading if isinstance(source, Corpus) else base
+    reading = replace(base, **asked)
+    if reading.phrases is True and base.phrases:
+        reading = replace(reading, phrases=base.phrases)
+    if isinstance(source, Corpus):
+        if reading.tokenizer == "auto" and base.tokenizer in ("prose", "whitespace"):
+            reading = replace(reading, tokenizer=base.tokenizer)
+        if replace(reading, phrases=base.phrases if reading.phrases is True else reading.phrases) != base:
+            raise ValueError(f"this Corpus is already read; give {', '.join(asked)} to csg.Corpus instead")
+    return reading

@@ -12,6 +12,7 @@ import numpy as np
 from csg import _kernels
 from csg.engine.layout import INPUTS
 from csg.plan import Plan
+from csg.training.initialise import first_state
 from csg.training.job import Job
 from csg.training.origin import Origin
 from csg.training.state import State
@@ -19,28 +20,26 @@ from csg.vectors.subwords import spellings
 
 # The tokens between spreads, for each word of the vocabulary. They then take a third of the time; more gain nothing.
 SPREAD_TOKENS = 24
-LEAST_SPREADS = 40
+LEAST_SPREADS, MOST_AN_EPOCH = 40, 32
 # On changes that agree. With 1, as in the replicas' merge, common n-grams overshoot, and fewer typos find their word.
 DAMPING = 4
-# Rows shrink at the learning rate once in this many tokens for each word, but at most so many times an epoch. What a
-# rare word does not share with its spelling is mostly noise, and this gains three points on analogies.
-DECAY_TOKENS, MOST_DECAYS = 15, 16
+# At each spread, rows go this many times the learning rate of the way back to where they began. What a rare word does
+# not share with its spelling is mostly noise, so this gains three points on analogies. It also stops the damped steps
+# from wandering in ways that cancel out in every known word, and show only in unseen ones.
+DECAY = 1.6
 CBOW_DECAY = 0.3  # of that, since its rows move less
 
 
-def with_spreads(plan: Plan, job: Job, origin: Origin) -> Plan:
+def with_spreads(plan: Plan, job: Job) -> Plan:
     """The plan, with its spreads, and with no round longer than the time between two."""
-    n_words, unit_tokens = job.text.n_words, plan.unit_size * plan.ranks
-    units = min(SPREAD_TOKENS * n_words // unit_tokens, plan.units_per_epoch * plan.epochs // LEAST_SPREADS)
-    units = min(max(1, units // plan.workers) * plan.workers, plan.units_per_epoch)
-    tokens = sum(job.lengths) * units / plan.units_per_epoch
-    decay = tokens / max(DECAY_TOKENS * n_words, sum(job.lengths) / MOST_DECAYS)
+    usual = SPREAD_TOKENS * job.text.n_words * plan.units_per_epoch / sum(job.lengths)
+    units = min(max(usual, plan.units_per_epoch / MOST_AN_EPOCH), plan.units_per_epoch * plan.epochs / LEAST_SPREADS)
+    units = min(max(1, int(units / plan.workers)) * plan.workers, plan.units_per_epoch)
     return replace(
         plan,
         units_per_round=min(max(units, plan.workers), plan.units_per_round),
         units_per_spread=units,
-        # Decay would wear away what an earlier text taught.
-        spread_decay=0.0 if origin.is_trained else decay * (CBOW_DECAY if plan.options.cbow else 1),
+        spread_decay=DECAY * min(1, units / usual) * (CBOW_DECAY if plan.options.cbow else 1),
     )
 
 
@@ -50,6 +49,17 @@ class Spreader:
     def __init__(self, plan: Plan, job: Job, state: State, origin: Origin) -> None:
         assert state.subwords
         words, vectors = spellings(job.vocabulary.words), state.weights[INPUTS]
+        self._anchors = None
+        if origin.is_trained:  # whose knowledge the decay must not wear away
+            start = (
+                state
+                if state.moments is None
+                else first_state(plan.options, job.vocabulary.words, origin, plan.input_scale)
+            )
+            assert start.subwords
+            self._anchors = np.concatenate(
+                [start.subwords.own_rows(words, start.weights[INPUTS]), start.subwords.matrix]
+            )
         if state.moments is None:
             state.moments = np.concatenate([state.subwords.own_rows(words, vectors), vectors])
         of_words, _ = state.subwords.rows_for(words)
@@ -67,4 +77,6 @@ class Spreader:
     def spread(self, rate: float) -> None:
         """After training at about this rate."""
         decay = -math.expm1(-rate * self._plan.spread_decay)
-        _kernels.simd.subwords.spread(*self._matrices, *self._lists, self._held, DAMPING, decay, self._plan.workers)
+        _kernels.simd.subwords.spread(
+            *self._matrices, *self._lists, self._held, self._anchors, DAMPING, decay, self._plan.workers
+        )

@@ -39,4 +39,6 @@ def resumed_plan(options: Options, job: Job, origin: Origin, units_per_epoch: in
         most_heads = None if options.batch_size else 2 / rates[0]
         batch_size = options.batch_size or int(np.clip(0.9 / (rates[0] * shares.max() * context), 1, 1024))
         options = replace(options, learning_rate=rates, batch_size=batch_size)
-    return replace(make_plan(options, job, origin, units_per_epoch), input_scale=1, most_heads=most_heads)
+    return replace(
+        make_plan(options, job, origin, units_per_epoch), input_scale=1, decay_factor=1, most_heads=most_heads
+    )

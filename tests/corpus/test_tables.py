@@ -12,7 +12,7 @@ import csg
 from csg.corpus import decoding
 from csg.corpus.tables import cells, header
 
-TEXTS = ['the cat, it said "no"; and sat', "a dog ran\r\nto the\tgate", None, "the café sang in a tree", ""] * 30
+TEXTS = ['the cat , it said " no " ; and sat', "a dog ran\r\nto the\tgate", None, "the café sang in a tree", ""] * 30
 TOKENS = [text.split() for text in TEXTS if text]
 WRITERS = {
     "a.csv": lambda frame, path: frame.to_csv(path),

@@ -48,18 +48,32 @@ def test_sums(simd, members, dim):
     np.testing.assert_allclose(totals, [1 + rows[each].sum(axis=0) for each in members], atol=2e-5)
 
 
-@given(members=MEMBERS, dim=DIMS, agreement=st.sampled_from([0, 3]))
-def test_a_spread_is_the_references(simd, members, dim, agreement):
+@given(members=MEMBERS, dim=DIMS, agreement=st.sampled_from([0, 3]), anchored=st.booleans())
+def test_a_spread_is_the_references(simd, members, dim, agreement, anchored):
     n, lists, held = len(members), as_lists(members), np.arange(len(members)) % 4 == 3
     (own, changes), ngrams = random_rows(2, n, dim), random_rows(7, dim)
     before = random_rows(1, n, dim)[0]
     padded = np.zeros((n, dim + 5), np.float32)
     padded[:, :dim] = before + (changes + agreement) * (np.arange(n) % 3 > 0)[:, None] * ~held[:, None]
-    new_own, new_ngrams = own.astype(np.float64), ngrams.astype(np.float64)
+    anchors = random_rows(n + 7, dim) * anchored
+    new_own, new_ngrams = (own - anchors[:n]).astype(np.float64), (ngrams - anchors[n:]).astype(np.float64)
     vectors = reference.spread(padded[:, :dim] - before.astype(np.float64), new_own, new_ngrams, members, 4, 0.1)
+    vectors += [(anchors[i] + anchors[n:][each].sum(axis=0)) / (1 + len(each)) for i, each in enumerate(members)]
     vectors[held] = padded[held, :dim]
-    simd.subwords.spread(padded, own, before, ngrams, lists, lists.inverse(), held.view(np.uint8), 4, 0.1, 2)
-    for found, wanted in ((padded[:, :dim], vectors), (own, new_own), (ngrams, new_ngrams)):
+    simd.subwords.spread(
+        padded,
+        own,
+        before,
+        ngrams,
+        lists,
+        lists.inverse(),
+        held.view(np.uint8),
+        anchors if anchored else None,
+        4,
+        0.1,
+        2,
+    )
+    for found, wanted in ((padded[:, :dim], vectors), (own, new_own + anchors[:n]), (ngrams, new_ngrams + anchors[n:])):
         np.testing.assert_allclose(found, wanted, rtol=1e-4, atol=1e-4)
     assert np.array_equal(before, padded[:, :dim])
     assert not padded[:, dim:].any()

@@ -95,7 +95,7 @@ def test_another_runs_checkpoint_is_refused_and_kept(sentences, tmp_path):
     saved = path.read_bytes()
     for corpus, options, message in [
         (sentences, {"window": 3}, "window is 5, and this one's is 3"),
-        (sentences, {"epochs": 6}, "epochs is 5, and this one's is 6"),
+        (sentences, {"epochs": 6}, "epochs is 9, and this one's is 6"),
         (sentences, {"lowercase": True}, "lowercase is False"),
         (sentences[::-1], {}, "its corpus is"),
         (sentences, {"init": model}, "init or freeze"),
@@ -133,7 +133,7 @@ def test_new_defaults_and_new_options_leave_a_run_on_its_course(sentences, tmp_p
 
 
 def test_a_run_keeps_its_chunks_when_a_release_would_cut_others(sentences, tmp_path, monkeypatch):
-    options = {"dim": 4, "sample": 0, "shrink_window": False, "window": 1, "checkpoint": tmp_path / "c"}
+    options = {"dim": 4, "sample": 0, "shrink_window": False, "window": 1, "epochs": 5, "checkpoint": tmp_path / "c"}
     break_off(sentences, **options)
     monkeypatch.setattr("csg.engine.logistic.CHUNK_SIZES", (16, 500))
     model = csg.train(sentences, **options)
@@ -161,7 +161,7 @@ def test_a_run_from_long_vectors_resumes(sentences, tmp_path, objective):
 
 
 def test_a_run_that_a_callback_stopped_stays_stopped_while_there_is_one(sentences, tmp_path):
-    options, stop = {"dim": 4, "checkpoint": tmp_path / "c"}, [lambda _, record: record.epoch == 2]
+    options, stop = {"dim": 4, "epochs": 5, "checkpoint": tmp_path / "c"}, [lambda _, record: record.epoch == 2]
     lengths = [len(csg.train(sentences, callbacks=callbacks, **options).history) for callbacks in (stop, stop, [])]
     assert lengths == [2, 2, 5]
 
@@ -177,7 +177,7 @@ def test_a_checkpoint_that_cannot_be_written_is_tried_again(sentences, tmp_path)
 
     with pytest.warns(UserWarning, match="checkpoint could not be written"):
         model = csg.train(sentences, checkpoint=folder / "c", checkpoint_seconds=0, callbacks=[move_the_folder])
-    assert len(model.history) == 5
+    assert len(model.history) == model.options.epochs
     assert same_weights(csg.load(folder / "c"), model)
 
 

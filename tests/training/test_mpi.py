@@ -119,3 +119,14 @@ def test_ranks_divide_only_the_cores_that_they_share(monkeypatch, others, thread
     for name in ("count_threads", "machine.count_cores"):
         monkeypatch.setattr(f"csg._kernels.{name}", lambda: 4)
     assert sharing.own_threads(group, None) == threads
+
+
+def test_ranks_agree_on_the_tokenizer_and_the_phrases(sentences, tmp_path):
+    """On its own, the second rank would take its share for prepared text, and learn no phrase from it."""
+    prose = [" ".join(row[:6]) + " the king, hong kong, and the queen." for row in sentences[:500]]
+    (tmp_path / "a.txt").write_text("\n".join(prose + [" ".join(row) for row in sentences[:200]]))
+    (tmp_path / "b.txt").write_text("\n".join(["hong kong, king,", *(" ".join(row) for row in sentences[:700])]))
+    train = (sys.executable, "-m", "csg", "train", tmp_path / "a.txt", tmp_path / "b.txt", "-o", tmp_path / "model")
+    result = run([MPIEXEC, "-n", "2", *train, "--distributed", "--phrases", "--epochs", "3", "--min-count", "1"])
+    assert "tokenizer: prose" in result.stdout, result.stderr
+    assert not {"hong", "kong", "king,"} & set(csg.load(tmp_path / "model").words)

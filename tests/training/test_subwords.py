@@ -2,12 +2,12 @@ from dataclasses import asdict
 
 import numpy as np
 import pytest
-from support import every_mode, topic_purity, topic_sentences
+from support import every_mode, same_weights, topic_purity, topic_sentences
 
 import csg
 
 NAMES = dict(zip("abcdefgh", ["apple", "brick", "cloud", "drum", "eagle", "frost", "grain", "hotel"], strict=True))
-SMALL = {"dim": 16, "sample": 0, "subwords": True, "seed": 1}
+SMALL = {"dim": 16, "sample": 0, "subwords": True, "seed": 1, "epochs": 5}
 
 
 def spelt_out(sentences):
@@ -47,7 +47,7 @@ def test_options_repeat_the_run_and_the_file_holds_it_all(corpus, model, tmp_pat
 
 def test_a_callbacks_model_does_not_change_afterwards(corpus):
     seen = []
-    csg.train(corpus, epochs=2, callbacks=[lambda m, _: seen.append((m, m.vectors["apples"]))], **SMALL)
+    csg.train(corpus, callbacks=[lambda m, _: seen.append((m, m.vectors["apples"]))], **SMALL)
     assert np.array_equal(seen[0][0].vectors["apples"], seen[0][1])
     assert not np.array_equal(seen[0][1], seen[1][1])
 
@@ -67,7 +67,7 @@ def test_going_on_keeps_frozen_and_missing_words_and_their_ngrams(corpus, mode):
 @pytest.mark.parametrize("scale", [1, 64])
 def test_going_on_from_vectors_that_have_no_subwords(model, scale):
     plain = csg.Vectors(model.words, model.vectors.matrix * scale)
-    after = csg.train(spelt_out(topic_sentences(900, 1, "ab")), init=plain, epochs=1, **SMALL)
+    after = csg.train(spelt_out(topic_sentences(900, 1, "ab")), init=plain, **SMALL)
     assert np.array_equal(after.vectors["cloud3"], plain["cloud3"])
     assert after.vectors.most_similar("clouds", topn=1)[0][0].startswith("cloud")
     assert 0.1 < np.linalg.norm(after.vectors["clouds"]) / np.linalg.norm(plain["cloud3"]) < 3
@@ -119,3 +119,16 @@ def test_the_softmax_keeps_ngrams_that_its_words_lack(model):
     text, options = spelt_out(topic_sentences(300, 1, "ab")), {"init": few, "objective": "softmax"}
     for after in (csg.train(text, **options), csg.untrained(text, **options)):
         assert set(after.vectors.subwords.buckets) == set(few.subwords.buckets)
+
+
+@pytest.mark.parametrize("architecture", ["skipgram", "cbow"])
+def test_unseen_words_do_not_drift_in_a_long_run(corpus, model, architecture):
+    for init in (None, model):
+        vectors = csg.train(corpus, init=init, architecture=architecture, **SMALL | {"epochs": 100}).vectors
+        assert min(vectors.similarity(f"{name}s", f"{name}1") for name in NAMES.values()) > 0.7
+
+
+def test_going_on_resumes_bit_for_bit(corpus, model, tmp_path):
+    options = {"init": model, "checkpoint": tmp_path / "c", "seed": 2}
+    csg.train(corpus, callbacks=[lambda *_: True], **options)
+    assert same_weights(csg.train(corpus, **options), csg.train(corpus, init=model, seed=2))

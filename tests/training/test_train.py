@@ -184,8 +184,8 @@ def test_softmax_batches_survive_bursts_of_one_word():
 @pytest.mark.parametrize(
     "how",
     [
-        "from csg.cli import main; sys.exit(main(['train', text, '-o', path, '--progress']))",
-        "import csg; csg.train(text, progress=True).save(path)",
+        "from csg.cli import main; sys.exit(main(['train', text, '-o', path, '--progress', '--epochs=5']))",
+        "import csg; csg.train(text, epochs=5, progress=True).save(path)",
     ],
     ids=["command", "python"],
 )
@@ -202,7 +202,7 @@ def test_a_closed_stream_is_a_warning(sentences, monkeypatch):
     (closed := io.StringIO()).close()
     monkeypatch.setattr(sys, "stderr", closed)
     with pytest.warns(UserWarning, match="progress cannot be shown"):
-        assert len(csg.train(sentences, dim=4, progress=True).history) == 5
+        assert len(csg.train(sentences, dim=4, epochs=5, progress=True).history) == 5
 
 
 @pytest.mark.parametrize("sample", [0, 1e-3])

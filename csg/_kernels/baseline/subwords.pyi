@@ -10,6 +10,7 @@ def spread(
     of_words: Lists,
     of_ngrams: Lists,
     held: Array,
+    anchors: Floats | None,
     damping: float,
     decay: float,
     n_workers: int,

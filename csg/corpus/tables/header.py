@@ -129,7 +129,7 @@ def _must_be_a_table(layout: Layout, suffix: str, reading: Reading) -> bool:
     if reading.line_tokenizer() is not None:  # which may be there to take the line apart
         return False
     if suffix == ".csv":
-        return reading.tokenizer == "whitespace" or layout.is_regular
+        return reading.splits_at_whitespace or layout.is_regular
     is_mixed = 0 < len(layout.prose_columns) < len(layout.names)
     return suffix in _TSV and layout.is_regular and (layout.has_header or is_mixed)
 

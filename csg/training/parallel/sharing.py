@@ -2,10 +2,14 @@
 
 import os
 import platform
+import zlib
+from dataclasses import replace
 from typing import Any
 
 from csg import _kernels
-from csg.corpus import Corpus
+from csg.corpus import Corpus, Reading
+from csg.corpus.phrases import PHRASE_PASSES, Phrases
+from csg.corpus.prose import is_prose
 from csg.corpus.sources import Paths
 from csg.training.parallel.group import Group
 
@@ -34,3 +38,27 @@ def without_copies(group: Group, corpus: Corpus) -> Corpus:
     # Equal shares of one file are not copies.
     same = len(set(group.gather(corpus.fingerprint if corpus.share == (0, 1) else corpus.share))) == 1
     return corpus.part(group.rank, group.size) if same else corpus
+
+
+def undecided(reading: Reading) -> Reading:
+    """Without the steps that `decided` takes."""
+    tokenizer = "whitespace" if reading.tokenizer == "auto" else reading.tokenizer
+    return replace(reading, tokenizer=tokenizer, phrases=False if reading.phrases is True else reading.phrases)
+
+
+def decided(group: Group, corpus: Corpus, reading: Reading) -> Corpus:
+    """This member's corpus, with one tokenizer for all, and the phrases that any of them finds."""
+    if group.size > 1 and reading.may_be_prose and is_prose(group.total(corpus.prose_signs())):
+        with group.together():
+            corpus = corpus.as_prose()
+    if reading.phrases is True and not corpus.reading.phrases:
+        for _ in range(PHRASE_PASSES):
+            with group.together():
+                found = corpus.find_phrases()
+            pooled = tuple(sorted(set().union(*group.gather(found))))
+            with group.together():
+                corpus = corpus.joining(Phrases((pooled,)))
+    own = corpus.reading.to_json()
+    if len(set(group.gather(zlib.crc32(ascii([own["tokenizer"], own["phrases"]]).encode())))) > 1:
+        raise ValueError("the ranks' corpora were read in different ways; give each the same tokenizer and phrases")
+    return corpus

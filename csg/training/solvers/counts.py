@@ -25,6 +25,21 @@ GOLDEN = (5**0.5 - 1) / 2
 # Adam's momentum, memory and decay. A row of W is visited too seldom for momentum or a long memory to help, and
 # decays more at each visit. Decay keeps rare words from fitting their few counts too closely.
 ADAM = {INPUTS: (0.0, 0.9, 0.1), OUTPUTS: (0.9, 0.99, 0.005)}
+# The product of the two decays bounds the scores. This many times the parameters, over the square of the tokens, was
+# the best factor on it for held-out text, from 20,000 tokens up. Past the most, even the words' frequencies are lost.
+CROWDING, MOST_DECAY = 3e6, 400
+TOY_TOKENS = 25  # a sentence or two is an exercise, and is meant to be fitted exactly
+DECAY_SHARES = {INPUTS: 0.25, OUTPUTS: 0.75}  # which keep both steps short
+
+
+def decay_factor(n_words: int, dim: int, n_tokens: float) -> float:
+    """How much more the rows must decay, for a short text not to be learnt by heart."""
+    return max(1.0, min(CROWDING * n_words * dim / n_tokens**2, MOST_DECAY, n_tokens / TOY_TOKENS))
+
+
+def _adam(name: str, factor: float) -> tuple[float, float, float]:
+    momentum, memory, decay = ADAM[name]
+    return momentum, memory, decay * factor ** DECAY_SHARES[name]
 
 
 def inclusion_chances(weights: Array, n: int) -> Array:
@@ -56,7 +71,7 @@ class CountsSolver(Solver):
             require_memory(weights.rows.nbytes, "the optimiser's moments", "lower dim or max_vocab")
             state.moments = aligned_zeros(len(weights.rows), weights.rows.shape[1] + LINE)
         steps = (
-            softmax.Steps(None if paces is None else paces[span], state.moments[span], *ADAM[name])
+            softmax.Steps(None if paces is None else paces[span], state.moments[span], *_adam(name, plan.decay_factor))
             for name, span in weights.spans.items()
         )
         self._kernel = softmax.kernel(weights, plan.unit_size, plan.workers, *steps)
