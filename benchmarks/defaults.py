@@ -10,7 +10,7 @@ from benchmarks import trainers
 from benchmarks.harness import Figures, Run, timed
 from csg.corpus import MEMORY
 from csg.corpus.cooccurrence import count_pairs
-from csg.corpus.text import Text
+from csg.corpus.text import Text, keep_chances
 
 
 def defaults(run: Run) -> None:
@@ -60,12 +60,14 @@ def phrases(run: Run) -> None:
 
 
 def _held_out_gain(path: Path, threads: int, seed: int) -> Figures:
-    """How far the loss on every tenth line is under that of the words' frequencies."""
+    """How far the loss on every tenth line is under that of the words' frequencies, both after subsampling."""
     lines = trainers.token_lists(path)
     kept = [line for i, line in enumerate(lines) if i % 10]
-    seconds, model = timed(lambda: csg.train(kept, objective="softmax", sample=0, threads=threads, seed=seed))
+    seconds, model = timed(lambda: csg.train(kept, objective="softmax", threads=threads, seed=seed))
     rows = [model.vectors.index[word] for line in lines[::10] for word in line if word in model.vectors]
-    frequencies = -np.log(model.counts[rows] / model.counts.sum()).mean()
+    chances = keep_chances(model.counts, model.options.sample)
+    shares = model.counts * chances / (model.counts @ chances)
+    frequencies = -np.average(np.log(shares[rows]), weights=chances[rows])
     return {"seconds": seconds, "words": len(model.words), "loss saved": frequencies - model.loss(lines[::10])}
 
 

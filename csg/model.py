@@ -165,6 +165,7 @@ class Model:
         chosen = replace(self.options, **{name: value for name, value in options.items() if value is not None})
         if not isinstance(corpus, Corpus):
             corpus = Corpus(corpus, **vars(self.reading), threads=chosen.threads, progress=False)
+        corpus = corpus.joined_like(self.reading)
         rows = corpus.rows_in(self.vectors.index)
         text = Text.build(corpus.ids, rows, self.counts, chosen.sample or 0, chosen.window, chosen.shrink_window)
         return mean_loss(Weights.holding(self.blocks), text, chosen, self.counts, self.tree)

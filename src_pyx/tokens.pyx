@@ -267,23 +267,28 @@ cdef class Encoder:
         return np.asarray(ids)[:n]
 
     def encode_ids(
-        self, const int32_t[::1] old_ids, const uint8_t[::1] text, const int64_t[::1] starts, const int64_t[::1] stops,
-        int32_t[::1] new_ids,
+        self, const int32_t[::1] old_ids, const uint8_t[::1] text, const int64_t[::1] firsts,
+        const int64_t[::1] starts, const int64_t[::1] stops, int32_t[::1] new_ids,
     ):
-        """Old id i is the token text[starts[i]:stops[i]], or no token if that is empty.
+        """Old id i becomes the tokens text[starts[j]:stops[j]], for each j in firsts[i]:firsts[i + 1].
 
-        new_ids: zeros at first, in which what each old id has become is kept between calls.
+        new_ids: zeros at first, in which one more than the id of each such token is kept between calls.
         """
-        if not starts.shape[0] == stops.shape[0] == new_ids.shape[0]:
-            raise ValueError("each old id needs a token")
+        if not firsts[firsts.shape[0] - 1] == starts.shape[0] == stops.shape[0] == new_ids.shape[0]:
+            raise ValueError("the tokens do not fit the old ids")
         cdef int32_t[::1] ids = np.empty(old_ids.shape[0] + 1, np.int32)
-        cdef Py_ssize_t i, old, size, n = 0
+        cdef Py_ssize_t i, j, old, n = 0
         for i in range(old_ids.shape[0]):
             old = old_ids[i]
-            if old != END and new_ids[old] == 0:
-                size = stops[old] - starts[old]
-                new_ids[old] = 1 + (self.id_of(&text[starts[old]], size, i) if size else PADDING)
-            n = self.put(&ids[0], n, END if old == END else new_ids[old] - 1)
+            if old == END:
+                n = self.put(&ids[0], n, END)
+                continue
+            if n + firsts[old + 1] - firsts[old] + old_ids.shape[0] - i > ids.shape[0]:
+                ids = np.pad(ids, (0, ids.shape[0] + firsts[old + 1] - firsts[old]))
+            for j in range(firsts[old], firsts[old + 1]):
+                if new_ids[j] == 0:
+                    new_ids[j] = 1 + self.id_of(&text[starts[j]], stops[j] - starts[j], i)
+                n = self.put(&ids[0], n, new_ids[j] - 1)
         return np.asarray(ids)[:n]
 
 

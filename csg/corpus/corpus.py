@@ -149,10 +149,16 @@ class Corpus:
         return learn_phrases(self._text, Rule())
 
     def joining(self, phrases: Phrases) -> "Corpus":
-        """A corpus in which these phrases, such as a model's, are joined."""
+        """A corpus in which these phrases are joined."""
         other = copy.copy(self)
         other._join(phrases)
         return other
+
+    def joined_like(self, reading: Reading) -> "Corpus":
+        """With the phrases of a model's reading, unless this has its own."""
+        return (
+            self.joining(reading.phrases) if isinstance(reading.phrases, Phrases) and not self.reading.phrases else self
+        )
 
     def _join(self, phrases: Phrases) -> None:
         text, before = self._text, self.reading.phrases

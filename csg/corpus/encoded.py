@@ -32,13 +32,13 @@ class Encoded:
     def words_at(self, ids: Array) -> list[Word]:
         return decode_keys(self.keys, self.offsets, np.asarray(ids).astype(np.int64, casting="same_kind"))
 
-    def rewritten(self, blocks: Iterable[Array], keys: Array, starts: Array, stops: Array) -> "Encoded":
-        """As if the text were `blocks` of ids, with id i spelt keys[starts[i]:stops[i]], or left out if empty."""
+    def rewritten(self, blocks: Iterable[Array], keys: Array, firsts: Array, starts: Array, stops: Array) -> "Encoded":
+        """As if the text were `blocks` of ids, spelt anew as `Encoder.encode_ids` describes."""
         encoder, new_ids = Encoder(MAX_TOKEN_BYTES, MAX_DISTINCT, None), np.zeros(len(starts), np.int32)
         with Spool(self.memory) as spool:
             try:
                 for block in blocks:
-                    spool.append(encoder.encode_ids(block, keys, starts, stops, new_ids))
+                    spool.append(encoder.encode_ids(block, keys, firsts, starts, stops, new_ids))
             except BadToken as error:
                 raise ValueError(error.args[0]) from None
             return Encoded(spool.array(), *encoder.keys(), self.threads, self.memory)

@@ -91,4 +91,6 @@ def joined(text: Encoded, phrases: tuple[Phrase, ...]) -> Encoded:
 
     keys, offsets = as_keys(_spelt(phrases, JOINER))
     offsets = np.concatenate([text.offsets, len(text.keys) + offsets[1:]])
-    return text.rewritten(blocks(), np.concatenate([text.keys, keys]), offsets[:-1], offsets[1:])
+    return text.rewritten(
+        blocks(), np.concatenate([text.keys, keys]), np.arange(len(offsets)), offsets[:-1], offsets[1:]
+    )

@@ -13,7 +13,7 @@ SAMPLE_TOKENS = 5000
 # Of the tokens, that end a clause. Prose has 5% to 20%; the abbreviations of prepared news come to 1.5%.
 LEAST_ATTACHED = 0.025
 LEAST_EVIDENCE = 10  # such tokens: a line or two could be anything
-_MARKS = ".,;:!?…،؛؟۔।॥։።"
+_MARKS = ".,;:!?…،؛؟۔।॥։።፣፤"
 _QUOTES = "\"'`´“”‘’„«»‹›()\\[\\]_*"
 # Letters, and the marks and joiners of other scripts; but no digits or underscores, which identifiers have.
 _LETTER = r"(?:[^\W\d_]|[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0981-\u0eff\u200c\u200d])"
@@ -45,6 +45,6 @@ def _is_stripped(character: str) -> tuple[bool, bool]:
 
 
 def stripped(text: Encoded) -> Encoded:
-    """With the punctuation off the edges of every token, and without tokens that were nothing else."""
+    """Cut at dashes, with the punctuation off the edges of every token, and none left empty."""
     blocks = (text.ids[first : first + _BLOCK] for first in range(0, len(text.ids), _BLOCK))
     return text.rewritten(blocks, text.keys, *strip_keys(text.keys, text.offsets, Edges(_is_stripped)))

@@ -16,6 +16,7 @@ from csg.training.checkpoint import Checkpoint
 from csg.training.export import to_model, to_untrained_model
 from csg.training.initialise import first_state, row_paces
 from csg.training.job import make_job
+from csg.training.learning import checked_for_learning
 from csg.training.loop import Callback, Loop
 from csg.training.origin import Origin
 from csg.training.parallel import group_of, sharing
@@ -81,7 +82,7 @@ def train(
 
     if file and saved:
         if model := file.finished_model(bool(callbacks)):
-            return model
+            return model if origin.is_trained else checked_for_learning(model)
         vocabulary = replace(choose_vocabulary(corpus, chosen, origin, group, saved.words), tree=saved.tree)
         job = make_job(corpus, vocabulary, chosen, group)
         plan = file.resumed_plan(chosen, job, origin)
@@ -100,7 +101,7 @@ def train(
         spreader = Spreader(plan, job, state, origin) if state.subwords else None
     export = partial(to_model, state, plan, vocabulary, origin)
     Loop(solver, spreader, export, group, file, callbacks).run(init is None, progress)
-    return export(final=True)
+    return export(final=True) if origin.is_trained else checked_for_learning(export(final=True))
 
 
 def untrained(corpus: Any, *, init: Model | Vectors | None = None, **options: Any) -> Model:

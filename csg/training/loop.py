@@ -23,9 +23,6 @@ Callback = Callable[[Model, Epoch], object]
 BLOWN_UP = 3  # times the untrained loss, in any round: a healthy run never comes near, and a wild one passes at once
 LEAST_PAIRS = 100  # a round with fewer is judged as if it had these, since a few pairs say little
 NO_BETTER = 1.05  # times the untrained loss, in the last epoch: a tiny text that teaches nothing stays under this
-LEAST_GROWTH = 1.2  # of the greatest number in the input vectors, over the greatest that they can start with
-# A text this short, at an ordinary rate, is someone trying out a call, and may teach nothing.
-TRIAL_TOKENS, TRIAL_RATE = 10_000, 1e-3
 
 
 class Loop:
@@ -150,23 +147,6 @@ class Loop:
             )
         if from_nothing and (loss := self.state.history[-1].loss) > NO_BETTER * self.untrained_loss:
             raise self.diverged(f"the loss is {loss:.3g}, against {self.untrained_loss:.3g} untrained")
-        if from_nothing and not self.state.position.stopped:
-            self.check_learning()
-
-    def check_learning(self) -> None:
-        inputs, options, rate = (
-            self.state.weights[INPUTS],
-            self.plan.options,
-            self.plan.rates[0] / self.plan.rate_factor,
-        )
-        is_trial = self.tokens < TRIAL_TOKENS and rate >= TRIAL_RATE
-        if not is_trial and max(inputs.max(), -inputs.min()) * options.dim < LEAST_GROWTH:
-            pairs = sum(record.pairs for record in self.state.history) / len(inputs)
-            raise ValueError(
-                f"nothing was learnt: the vectors are still their random start, after about {pairs:,.0f} pairs for "
-                f"each word at learning_rate={rate:g}, with epochs={options.epochs} and sample={options.sample:g}; "
-                "raise those or leave them out, raise min_count, or add text"
-            )
 
     def diverged(self, sign: str) -> ValueError:
         return ValueError(

@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 
+from csg._types import Array
 from csg.options import Options
 from csg.plan import Plan
 from csg.training.initialise import input_scale
@@ -58,11 +59,13 @@ def settle(options: Options, threads: int) -> Options:
 
 def with_sample(options: Options, vocabulary: Vocabulary) -> Options:
     """Fill in the subsampling, which the text needs before the rest can be planned."""
-    if options.sample is not None:
-        return options
+    return replace(options, sample=default_sample(options, vocabulary.counts)) if options.sample is None else options
+
+
+def default_sample(options: Options, counts: Array) -> float:
     least = LEAST_SOFTMAX_SAMPLE if options.uses("softmax") else LEAST_SAMPLE
-    most = max(PLENTY_SAMPLE, PLENTY / max(1, int(vocabulary.counts.sum())))
-    return replace(options, sample=_rounded(min(max(THINNED_ABOVE / len(vocabulary.words), least), most, 1)))
+    most = max(PLENTY_SAMPLE, PLENTY / max(1, int(counts.sum())))
+    return _rounded(min(max(THINNED_ABOVE / len(counts), least), most, 1))
 
 
 def make_plan(options: Options, job: Job, origin: Origin, units_per_epoch: int | None = None) -> Plan:

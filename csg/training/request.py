@@ -7,6 +7,7 @@ from csg._validation import reject_unknown, setting_names
 from csg.corpus import Corpus, Reading
 from csg.options import Options
 from csg.training.origin import Origin
+from csg.training.planning import default_sample
 
 # What describes the model, rather than one run of training, carries over from `init`.
 _INHERITED = (
@@ -26,6 +27,8 @@ def make_request(source: Any, keywords: dict[str, Any], origin: Origin) -> Reque
     reading_names = setting_names(Reading)
     reject_unknown(keywords, [*setting_names(Options), *reading_names, "reading"])
     base = {name: getattr(origin.model.options, name) for name in _INHERITED} if origin.model else {}
+    if origin.model and base["sample"] == default_sample(origin.model.options, origin.model.counts):
+        del base["sample"]  # which goes on following the corpus
     if "reading" in base and keywords.get("column") is not None:
         base["reading"] = replace(base["reading"], verbatim=False)
     if "reading" in base and keywords.get("separator") is not None and base["reading"].tokenizer == "prose":
@@ -51,13 +54,14 @@ def make_request(source: Any, keywords: dict[str, Any], origin: Origin) -> Reque
 
 def _reading(source: Any, base: Reading, asked: dict[str, Any]) -> Reading:
     """What is already decided stands: the phrases of a Corpus or of `init`, and the tokenizer of a Corpus."""
-    base = source.reading if isinstance(source, Corpus) else base
+    if isinstance(source, Corpus):
+        base = replace(source.reading, phrases=source.reading.phrases or base.phrases)
     reading = replace(base, **asked)
     if reading.phrases is True and base.phrases:
         reading = replace(reading, phrases=base.phrases)
     if isinstance(source, Corpus):
         if reading.tokenizer == "auto" and base.tokenizer in ("prose", "whitespace"):
             reading = replace(reading, tokenizer=base.tokenizer)
-        if replace(reading, phrases=base.phrases if reading.phrases is True else reading.phrases) != base:
+        if replace(reading, phrases=source.reading.phrases and reading.phrases) != source.reading:
             raise ValueError(f"this Corpus is already read; give {', '.join(asked)} to csg.Corpus instead")
     return reading

@@ -160,3 +160,11 @@ def test_one_call_and_two_give_the_same_model(sentences):
 def test_a_file_is_lines_of_words_as_in_gensim(tmp_path):
     (path := tmp_path / "a.txt").write_text("id\ttext\n" + "1\tsome words here\n" * 9)
     assert Word2Vec(LineSentence(path)).wv.index_to_key == ["1", "some", "words", "here"]
+
+
+def test_the_layer_keeps_gensims_tokens_and_lets_a_run_learn_nothing(sentences, tmp_path):
+    from csg.compat.gensim import Word2Vec
+
+    (tmp_path / "a.csv").write_text("id,text\n" + '1,"yes, the king."\n' * 50)
+    assert "king." in Word2Vec(corpus_file=tmp_path / "a.csv").wv
+    assert len(Word2Vec(sentences, alpha=1e-7, min_alpha=1e-8).wv) == 160

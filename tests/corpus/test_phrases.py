@@ -115,3 +115,17 @@ def test_bad_rules(options, message):
 def test_integers_are_an_error():
     with pytest.raises(ValueError, match="integers"):
         csg.Corpus([[1, 2]], phrases=True)
+
+
+def test_a_corpus_that_is_already_read_gets_the_models_phrases(lines):
+    model, corpus = csg.train(lines, phrases=True), csg.Corpus(lines[:300])
+    assert model.loss(corpus) == model.loss(lines[:300])
+    for more in ({}, {"phrases": True}):
+        assert csg.train(corpus, init=model, **more).reading.phrases == model.reading.phrases
+    assert "hong" in csg.train(corpus, init=model, phrases=False).vectors
+    with pytest.raises(ValueError, match="already read"):
+        csg.train(corpus.with_phrases(), phrases=False)
+
+
+def test_an_empty_token_stays(lines):
+    assert list(csg.Corpus([["", "a"]], phrases=True).sentences()) == [["", "a"]]

@@ -84,3 +84,11 @@ def test_the_model_records_the_choice_and_reads_further_text_by_it(tmp_path, cap
 
 def test_auto_may_be_asked_of_a_corpus_that_is_read():
     assert csg.train(csg.Corpus(PROSE), tokenizer="auto").reading.tokenizer == "prose"
+
+
+def test_dashes_divide_words():
+    assert (
+        read(["it--but so—what?—no, well-read---yes 1–2 --x i--"] * 2, tokenizer="prose")
+        == [["it", "but", "so", "what", "no", "well-read", "yes", "1–2", "x", "i"]] * 2
+    )
+    assert read(["--".join("a" * 9000)], tokenizer="prose") == [["a"] * 9000]

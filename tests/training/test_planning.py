@@ -105,3 +105,9 @@ def test_the_softmax_beats_word_frequencies_on_little_text(n_tokens):
     model, held_out = csg.train(lines[:n_lines], objective="softmax", sample=0), lines[-2000:]
     rows = [model.vectors.index[word] for line in held_out for word in line if word in model.vectors]
     assert model.loss(held_out) < -np.log(model.counts[rows] / model.counts.sum()).mean()
+
+
+def test_only_a_sample_that_was_given_is_inherited(sentences):
+    few = [["a0", "a1", "a2"]] * 9
+    assert csg.train(sentences, init=csg.train(few)).options.sample == csg.train(sentences).options.sample
+    assert csg.train(sentences, init=csg.train(few, sample=0.5)).options.sample == 0.5

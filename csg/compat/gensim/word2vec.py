@@ -24,6 +24,7 @@ from csg.files.native import open_tensors, save_tensors
 from csg.files.streams import content_suffix
 from csg.model import Epoch, Model
 from csg.training.job import NoPairsError
+from csg.training.learning import NothingLearntError
 from csg.vectors import Vectors
 
 _SETTINGS = (
@@ -133,7 +134,7 @@ class Word2Vec:
         source = fastest_source(sentences) if corpus_file is None else corpus_file
         # gensim takes every file for lines of words. Only one that is named as a table is not.
         is_table = isinstance(source, str | os.PathLike) and content_suffix(source) in TABLE_SUFFIXES
-        return Corpus(source, verbatim=not is_table, padding=None, progress=False)
+        return Corpus(source, tokenizer="whitespace", verbatim=not is_table, padding=None, progress=False)
 
     def _count(self, corpus: Corpus) -> Corpus:
         self.corpus_count, self.corpus_total_words = corpus.n_sentences, corpus.n_tokens
@@ -232,7 +233,10 @@ class Word2Vec:
             refuse(vectors_lockf=not np.isin(locks, (0, 1)).all())
             frozen = [init.words[row] for row in np.flatnonzero(locks == 0)]
             arguments |= {"init": init, "freeze": frozen, "update_vocabulary": False}
-        model = csg.train(corpus, callbacks=[between_epochs] if callbacks else [], progress=False, **arguments)
+        try:
+            model = csg.train(corpus, callbacks=[between_epochs] if callbacks else [], progress=False, **arguments)
+        except NothingLearntError as error:  # gensim lets it pass, and its users often train again
+            model = error.model
         publish(model, True)
         self.train_count += 1
         self.total_train_time += sum(record.seconds for record in model.history)

@@ -58,7 +58,13 @@ def decided(group: Group, corpus: Corpus, reading: Reading) -> Corpus:
             pooled = tuple(sorted(set().union(*group.gather(found))))
             with group.together():
                 corpus = corpus.joining(Phrases((pooled,)))
+    with group.together():
+        corpus = corpus.joined_like(reading)
     own = corpus.reading.to_json()
-    if len(set(group.gather(zlib.crc32(ascii([own["tokenizer"], own["phrases"]]).encode())))) > 1:
-        raise ValueError("the ranks' corpora were read in different ways; give each the same tokenizer and phrases")
+    ways = group.gather(zlib.crc32(ascii([own["tokenizer"], own["phrases"]]).encode()) if corpus.n_tokens else None)
+    if len(set(ways) - {None}) > 1:
+        raise ValueError(
+            "the ranks' corpora have different tokenizers or phrases; name the tokenizer for each Corpus, "
+            "and give phrases=True to train rather than to Corpus"
+        )
     return corpus
