@@ -17,6 +17,7 @@ from csg._types import Word
 from csg._validation import setting_fields, setting_names
 from csg.corpus import Reading
 from csg.files.native import check_replaceable, kind_of
+from csg.files.precision import DTYPES
 from csg.files.saving import check_writable, protect
 from csg.model import check_model_name, vectors_of
 from csg.progress import Forgiving
@@ -84,6 +85,8 @@ def _parser() -> argparse.ArgumentParser:
     sub.add_argument("-o", "--output", required=True)
     sub.add_argument("--format", choices=formats.FORMATS, help="by default, what the output's suffix says")
     sub.add_argument("--whitespace", metavar="TEXT", help="write this in place of whitespace in words")
+    sub.add_argument("--limit", type=int, metavar="N", help="keep only the first N words")
+    sub.add_argument("--dtype", choices=DTYPES, default="float32", help="of the numbers in a .safetensors file")
 
     sub = command(plot, prints=False)
     sub.add_argument("words", nargs="*", metavar="WORD", help="with none, draws the model's loss curve")
@@ -139,7 +142,11 @@ def _open(path: str) -> csg.Model | csg.Vectors:
 
 def _vectors(arguments: Arguments) -> csg.Vectors:
     return csg.Vectors.load(
-        arguments.file, encoding=arguments.encoding, errors=arguments.errors, member=arguments.member
+        arguments.file,
+        encoding=arguments.encoding,
+        errors=arguments.errors,
+        member=arguments.member,
+        limit=getattr(arguments, "limit", None),
     )
 
 
@@ -249,7 +256,7 @@ def evaluate(arguments: Arguments) -> None:
 def export(arguments: Arguments) -> None:
     """Write the vectors in another format."""
     _check_output(arguments.output, [arguments.file])
-    _vectors(arguments).save(arguments.output, arguments.format, whitespace=arguments.whitespace)
+    _vectors(arguments).save(arguments.output, arguments.format, whitespace=arguments.whitespace, dtype=arguments.dtype)
 
 
 def plot(arguments: Arguments) -> None:

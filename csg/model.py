@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from typing import Any, overload
 
 import numpy as np
@@ -13,7 +14,7 @@ from csg._types import Array, Floats, PathLike, Word
 from csg._validation import checked, reject_unknown, setting_names
 from csg.corpus import Corpus, Reading
 from csg.corpus.corpus import Report
-from csg.corpus.text import Text
+from csg.corpus.text import Text, keep_chances
 from csg.engine.layout import INPUTS, NODES, OUTPUTS, Weights, block_lengths
 from csg.engine.logistic import noise_distribution
 from csg.engine.loss import mean_loss
@@ -22,8 +23,10 @@ from csg.files.native import TensorFile, check_name, open_tensors, save_tensors
 from csg.options import Options
 from csg.plan import Plan
 from csg.vectors import Vectors
+from csg.vectors.arguments import as_matrix, is_one_term
 from csg.vectors.formats import fasttext
-from csg.vectors.vectors import as_matrix
+
+_SCORES = 2**22  # worked out at once in recommending
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,7 @@ class Model:
         for array in (*self.blocks.values(), self.counts, self.tree):
             if array is not None:
                 array.flags.writeable = False
+        self.vectors.remembering(self.options.reading, self.counts)
 
     @classmethod
     def from_arrays(
@@ -139,20 +143,48 @@ class Model:
 
         Negative sampling learns scores relative to the noise, so the noise distribution is put back in.
         """
-        hidden = self.vectors[word] if self.options.trains_ngrams else self.input_vectors[self.vectors.row_of(word)]
-        scores = (self.blocks[OUTPUTS if self.tree is None else NODES] @ hidden).astype(np.float64)
-        if self.tree is not None:
-            scores = log_probabilities(scores, self.tree)
-        elif self.options.uses("negative"):
-            # A word that came without a count is taken for a typical one.
-            typical = np.median(self.counts[self.counts > 0]) if self.counts.any() else 1
-            scores += np.log(
-                noise_distribution(np.where(self.counts, self.counts, typical), self.options.noise_exponent)
-            )
-        chances = reference.softmax(scores)
+        chances = reference.softmax(self._log_chances(self._inputs([word]))[0])
         if topn is None:
             return chances
         return [(self.words[row], float(chances[row])) for row in np.argsort(-chances, kind="stable")[: max(topn, 0)]]
+
+    def _inputs(self, words: list[Word]) -> Floats:
+        if self.options.trains_ngrams:
+            return self.vectors[words]
+        return self.input_vectors[list(map(self.vectors.row_of, words))]
+
+    def _log_chances(self, hidden: Floats) -> Array:
+        """For each row of `hidden`, of each word in the subsampled text, but for a constant."""
+        scores = (hidden @ self.blocks[OUTPUTS if self.tree is None else NODES].T).astype(np.float64)
+        if self.tree is not None:
+            return np.array([log_probabilities(row, self.tree) for row in scores])
+        if self.options.uses("negative"):
+            scores += np.log(noise_distribution(self._typical_counts, self.options.noise_exponent))
+        return scores
+
+    @cached_property
+    def _typical_counts(self) -> Array:
+        """A word that came without a count is taken for a typical one."""
+        return np.where(self.counts, self.counts, np.median(self.counts[self.counts > 0]) if self.counts.any() else 1)
+
+    def recommend(self, items: Any, topn: int = 10) -> Any:
+        """What else belongs with these items: [(item, chance), ...], likeliest first, without those given.
+
+        For a list of baskets, returns such a list for each. An empty basket gets the most frequent items.
+        """
+        checked("topn", topn, int, low=0, high=2**62)
+        asked = [items] if is_one_term(items) else list(items)
+        if all(map(is_one_term, asked)):
+            return self.recommend([asked], topn)[0]
+        baskets, rankings = [[each] if is_one_term(each) else list(each) for each in asked], []
+        # The model learnt the subsampled text, in which frequent items are rarer than they are.
+        thinning, step = np.log(keep_chances(self.counts, self.options.sample or 0)), _SCORES // len(self.words) + 1
+        for block in (baskets[first : first + step] for first in range(0, len(baskets), step)):
+            hidden = np.array([self._inputs(basket).sum(axis=0) / max(len(basket), 1) for basket in block])
+            for basket, scores in zip(block, self._log_chances(hidden) - thinning, strict=True):
+                chances = reference.softmax(scores if basket else np.log(self._typical_counts))
+                rankings.append(self.vectors.best_of(chances.astype(np.float32), topn, basket))
+        return rankings
 
     def loss(self, corpus: Any, **options: Any) -> float:
         """The objective's mean loss for a pair of `corpus`, on the scale of `history`; exact for the softmax.

@@ -112,11 +112,12 @@ cdef class Encoder:
     cdef int32_t[::1] block_ids  # scratch, kept because fresh pages cost as much as the splitting
     cdef int64_t[::1] block_spans
     cdef Py_ssize_t max_length, max_keys
-    cdef bint in_sentence, padded
+    cdef bint in_sentence, padded, keeps_empty
     cdef int64_t padding
 
-    def __init__(self, Py_ssize_t max_length, Py_ssize_t max_keys, padding):
-        """padding: the integer token to leave out, or None."""
+    def __init__(self, Py_ssize_t max_length, Py_ssize_t max_keys, padding, bint keeps_empty=False):
+        """padding: the integer token to leave out, or None. keeps_empty: whether an empty sentence gets its END."""
+        self.keeps_empty = self.in_sentence = keeps_empty
         self.max_length, self.max_keys = max_length, max_keys
         self.padded, self.padding = padding is not None, padding or 0
         self.text = np.zeros(4096, np.uint8)
@@ -198,7 +199,7 @@ cdef class Encoder:
             return n
         ids[n] = id
         n += id != END or self.in_sentence
-        self.in_sentence = id != END
+        self.in_sentence = id != END or self.keeps_empty
         return n
 
     def encode_text(self, bytes data, const uint8_t[::1] in_word, int n_workers):
@@ -226,7 +227,7 @@ cdef class Encoder:
         cdef const Span* span
         cdef int32_t* found = &ids[0]
         cdef int32_t id
-        cdef bint in_sentence = self.in_sentence
+        cdef bint in_sentence = self.in_sentence, keeps_empty = self.keeps_empty
         for w in prange(n_workers, nogil=True, num_threads=n_workers, schedule="static"):
             split_part(
                 &self.table, text, bounds[w], bounds[w + 1], &in_word[0],
@@ -241,7 +242,7 @@ cdef class Encoder:
                     span += 1
                 found[n] = id  # as `put` does, with its state in a register
                 n += (id != END) | in_sentence
-                in_sentence = id != END
+                in_sentence = (id != END) | keeps_empty
         self.in_sentence = in_sentence
         return np.array(ids[:n])
 
@@ -278,6 +279,9 @@ cdef class Encoder:
             raise ValueError("the tokens do not fit the old ids")
         cdef int32_t[::1] ids = np.empty(old_ids.shape[0] + 1, np.int32)
         cdef Py_ssize_t i, j, old, n = 0
+        cdef const uint8_t* keys = <const uint8_t*>b""
+        if text.shape[0]:
+            keys = &text[0]
         for i in range(old_ids.shape[0]):
             old = old_ids[i]
             if old == END:
@@ -287,7 +291,7 @@ cdef class Encoder:
                 ids = np.pad(ids, (0, ids.shape[0] + firsts[old + 1] - firsts[old]))
             for j in range(firsts[old], firsts[old + 1]):
                 if new_ids[j] == 0:
-                    new_ids[j] = 1 + self.id_of(&text[starts[j]], stops[j] - starts[j], i)
+                    new_ids[j] = 1 + self.id_of(keys + starts[j], stops[j] - starts[j], i)
                 n = self.put(&ids[0], n, new_ids[j] - 1)
         return np.asarray(ids)[:n]
 

@@ -3,7 +3,7 @@ import pickle
 import numpy as np
 import pytest
 import safetensors.numpy
-from support import same_weights
+from support import every_mode, same_weights
 
 import csg
 from csg import reference
@@ -51,3 +51,16 @@ def test_from_arrays_checks_its_arrays():
     ]:
         with pytest.raises(ValueError, match=message):
             csg.Model.from_arrays(words, [[1], [2]], outputs)
+
+
+@every_mode
+def test_recommendations_belong_with_the_basket(sentences, mode):
+    model = csg.train(sentences, dim=16, **mode)
+    ranking, other, popular = model.recommend([["a0", "a3"], {"c2"}, []], topn=4)
+    assert [item for item, _ in model.recommend(["a0", "a3"], 4)] == [item for item, _ in ranking]
+    assert {item[0] for item, _ in ranking} == {"a"}
+    assert not {"a0", "a3"} & set(dict(ranking))
+    assert other[0][0] == model.recommend("c2")[0][0] == "c0"
+    assert [item for item, _ in popular] == model.words[:4]
+    with pytest.raises(KeyError):
+        model.recommend(["a0", "unheard"])

@@ -162,8 +162,8 @@ class Corpus:
 
     def _join(self, phrases: Phrases) -> None:
         text, before = self._text, self.reading.phrases
-        for each in phrases.passes:
-            text = joined(text, each)
+        for joiner in phrases.joiners:
+            text = joined(text, joiner)
         passes = before.passes if isinstance(before, Phrases) else ()
         self._adopt(replace(self.reading, phrases=Phrases(passes + phrases.passes)), text)
 

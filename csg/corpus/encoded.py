@@ -24,6 +24,7 @@ class Encoded:
     offsets: Array
     threads: int
     memory: int
+    keeps_empty: bool = False  # whether a sentence with no tokens keeps its END
 
     @cached_property
     def counts(self) -> Array:
@@ -34,11 +35,14 @@ class Encoded:
 
     def rewritten(self, blocks: Iterable[Array], keys: Array, firsts: Array, starts: Array, stops: Array) -> "Encoded":
         """As if the text were `blocks` of ids, spelt anew as `Encoder.encode_ids` describes."""
-        encoder, new_ids = Encoder(MAX_TOKEN_BYTES, MAX_DISTINCT, None), np.zeros(len(starts), np.int32)
+        encoder, new_ids = (
+            Encoder(MAX_TOKEN_BYTES, MAX_DISTINCT, None, self.keeps_empty),
+            np.zeros(len(starts), np.int32),
+        )
         with Spool(self.memory) as spool:
             try:
                 for block in blocks:
                     spool.append(encoder.encode_ids(block, keys, firsts, starts, stops, new_ids))
             except BadToken as error:
                 raise ValueError(error.args[0]) from None
-            return Encoded(spool.array(), *encoder.keys(), self.threads, self.memory)
+            return Encoded(spool.array(), *encoder.keys(), self.threads, self.memory, self.keeps_empty)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
@@ -32,6 +33,13 @@ class Phrases:
                 raise ValueError(f"a phrase is two words or more, not {phrase!r}")
         object.__setattr__(self, "passes", passes)
 
+    @cached_property
+    def joiners(self) -> list["Joiner"]:
+        return list(map(Joiner, self.passes))
+
+    def __reduce__(self) -> tuple[type, tuple[object]]:
+        return Phrases, (self.passes,)
+
     def __repr__(self) -> str:
         return f"<Phrases: {' and '.join(f'{len(phrases):,}' for phrases in self.passes)}>"
 
@@ -48,6 +56,9 @@ def _spelt(phrases: Iterable[Phrase], glue: bytes) -> Iterator[bytes]:
 
 def in_waves(work: Callable[[int], T], items: range, threads: int) -> Iterator[T]:
     """As `map`, on threads, with no more results waiting than there are threads."""
+    if len(items) < 2:  # starting a thread would take longer than a short text does
+        yield from map(work, items)
+        return
     with ThreadPoolExecutor(threads) as pool:
         for first in range(0, len(items), threads):
             yield from pool.map(work, items[first : first + threads])
@@ -73,11 +84,19 @@ class Scanner:
         return in_waves(work, range(0, len(self.text.ids), self._step), self.text.threads)
 
 
-def joined(text: Encoded, phrases: tuple[Phrase, ...]) -> Encoded:
+class Joiner:
+    """The phrases of one pass, ready to be looked up."""
+
+    def __init__(self, phrases: tuple[Phrase, ...]) -> None:
+        # A connector that is inside no phrase keeps its neighbours apart just as any other word does.
+        self.connectors = {word for phrase in phrases for word in phrase[1:-1]}
+        self.index = Index(hash_keys(*as_keys(_spelt(phrases, DIVIDER)))[0])
+        self.keys, self.offsets = as_keys(_spelt(phrases, JOINER))
+
+
+def joined(text: Encoded, joiner: Joiner) -> Encoded:
     """With these phrases made single tokens, from left to right."""
-    # A connector that is inside no phrase keeps its neighbours apart just as any other word does.
-    scanner = Scanner(text, (word for phrase in phrases for word in phrase[1:-1]))
-    index, n_keys = Index(hash_keys(*as_keys(_spelt(phrases, DIVIDER)))[0]), len(text.offsets) - 1
+    scanner, index, n_keys = Scanner(text, joiner.connectors), joiner.index, len(text.offsets) - 1
 
     def find(start: int) -> tuple[Array, Array, Array]:
         hashes, lengths = scanner.candidates(start, DIVIDER)
@@ -89,8 +108,7 @@ def joined(text: Encoded, phrases: tuple[Phrase, ...]) -> Encoded:
             ids, overhang = join(*found, n_keys, overhang)
             yield ids
 
-    keys, offsets = as_keys(_spelt(phrases, JOINER))
-    offsets = np.concatenate([text.offsets, len(text.keys) + offsets[1:]])
+    offsets = np.concatenate([text.offsets, len(text.keys) + joiner.offsets[1:]])
     return text.rewritten(
-        blocks(), np.concatenate([text.keys, keys]), np.arange(len(offsets)), offsets[:-1], offsets[1:]
+        blocks(), np.concatenate([text.keys, joiner.keys]), np.arange(len(offsets)), offsets[:-1], offsets[1:]
     )

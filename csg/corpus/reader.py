@@ -32,8 +32,8 @@ Place = Callable[[int], str]
 class Reader:
     """Reads one corpus. Each method yields arrays of ids; `encoder` holds the tokens behind them."""
 
-    def __init__(self, reading: Reading, padding: int | None, threads: int) -> None:
-        self.encoder = Encoder(MAX_TOKEN_BYTES, MAX_DISTINCT, padding)
+    def __init__(self, reading: Reading, padding: int | None, threads: int, keeps_empty: bool = False) -> None:
+        self.encoder = Encoder(MAX_TOKEN_BYTES, MAX_DISTINCT, padding, keeps_empty)
         self.has_text = self.has_tokens = False
         """Whether anything has come as text to split, and whether as lists or arrays of tokens."""
         self._reading = reading
@@ -63,6 +63,14 @@ class Reader:
         else:
             yield from self._rows(source)
         self._spacing.check(", ".join(map(str, source[:3])) if isinstance(source, Paths) and source else "the corpus")
+
+    def documents(self, batch: list[Any], first: int) -> Array:
+        """A sentence for each of some strings, or of some lists of tokens. Nothing is taken for a path or a table."""
+        place = _counting_from("text", first)
+        if not isinstance(batch[0], str):
+            return self._lists([_token_list(row, place, i) for i, row in enumerate(batch)], place)
+        lines = as_lines(batch)
+        return self._text(lines[:-1] if self._tokenize else lines, place)  # a function's last line needs no end
 
     def _files(self, paths: list[Path], share: tuple[int, int] = WHOLE) -> Iterator[Array]:
         for piece in share_of(

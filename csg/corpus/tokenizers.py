@@ -75,7 +75,7 @@ class Reading:
     def to_json(self) -> dict[str, Any]:
         """A file holds no code, so a callable tokenizer is saved as null."""
         values = {name: getattr(self, name) for name in setting_names(self)}
-        values |= {"phrases": vars(self.phrases)} if isinstance(self.phrases, Phrases) else {}
+        values |= {"phrases": {"passes": self.phrases.passes}} if isinstance(self.phrases, Phrases) else {}
         return values | {"tokenizer": None} if callable(self.tokenizer) else values
 
     @classmethod

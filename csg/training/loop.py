@@ -1,5 +1,6 @@
 """The round loop. Progress, signals, the divergence check, merges, callbacks and checkpoints come between rounds."""
 
+import logging
 import math
 import time
 from collections.abc import Callable, Sequence
@@ -19,6 +20,7 @@ from csg.training.spreading import Spreader
 from csg.training.state import Position
 
 Callback = Callable[[Model, Epoch], object]
+logger = logging.getLogger("csg")
 
 BLOWN_UP = 3  # times the untrained loss, in any round: a healthy run never comes near, and a wild one passes at once
 LEAST_PAIRS = 100  # a round with fewer is judged as if it had these, since a few pairs say little
@@ -44,6 +46,9 @@ class Loop:
     def run(self, from_nothing: bool, progress: bool | None) -> None:
         """`from_nothing` says that the run began with random weights, so that it must end better than chance."""
         plan, state = self.plan, self.state
+        if self.group.leads and logger.isEnabledFor(logging.INFO):
+            logger.info("read: %s", self.solver.job.vocabulary.report)
+            logger.info("plan: %s", plan)
         self.prepare(from_nothing and not state.history and not state.position.unit, progress)
         total, leaving = self.tokens * plan.epochs, False
         with (
@@ -119,6 +124,9 @@ class Loop:
         history.append(
             Epoch(len(history) + 1, at.loss / at.pairs if at.pairs else math.nan, at.pairs, self.tokens, at.seconds)
         )
+        if self.group.leads:
+            style = "epoch %d of %d: loss %.4f, %.2f s"
+            logger.info(style, len(history), self.plan.epochs, history[-1].loss, at.seconds)
         answers = []
         with self.group.together():
             if self.callbacks:

@@ -13,6 +13,7 @@ from csg._kernels.ngrams import hash_ngrams, invert_lists
 from csg._types import Array, Floats, Word
 from csg._validation import checked
 from csg.files.native import TensorFile
+from csg.files.precision import narrowed, widened
 
 LENGTHS, BUCKETS = (3, 6), 2_000_000  # fastText's
 MAX_LENGTH, MAX_BUCKETS = 64, 100_000_000
@@ -176,12 +177,12 @@ class Subwords:
         sizes = self.add_sums(sums, words)
         return np.asarray(vectors * (1 + sizes) - sums)
 
-    def contents(self) -> dict[str, Array]:
+    def contents(self, dtype: str = "float32") -> dict[str, Array]:
         """The tensors that the native file holds beside the words' vectors."""
         return {
             "ngrams": np.array(astuple(self.ngrams), np.int64),
             "ngram_buckets": self.buckets,
-            "ngram_vectors": self.matrix,
+            **narrowed("ngram_vectors", self.matrix, dtype),
         } | ({} if self.known is None else {"ngram_hashes": self.known})
 
     @classmethod
@@ -191,6 +192,6 @@ class Subwords:
         return cls(
             Ngrams(*file.array("ngrams", np.int64, 3).tolist()),
             file.array("ngram_buckets", np.int32, None),
-            file.array("ngram_vectors", np.float32, None, None),
+            widened(file, "ngram_vectors"),
             file.array("ngram_hashes", np.uint32, None) if "ngram_hashes" in file.tensors else None,
         )

@@ -1,22 +1,41 @@
-"""The error for a word that has no vector."""
+"""Words that have no vector: the known words that are spelt like them, and the error."""
 
-import difflib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from csg._types import Word
+
+LONGEST_SPELLING = 200  # characters of a word that are compared
+
+
+def near_spellings(word: str, spellings: Sequence[str], topn: int) -> list[int]:
+    """The places of those within an edit for each three letters, up to three: fewest edits first, and then earliest.
+
+    An edit adds, drops or changes a character, or swaps two neighbours.
+    """
+    from rapidfuzz import process
+    from rapidfuzz.distance import OSA
+
+    most_edits = min(max(len(word) // 3, 1), 3)
+    found = process.extract(
+        word[:LONGEST_SPELLING], spellings, scorer=OSA.distance, score_cutoff=most_edits, limit=topn
+    )
+    return [place for _, _, place in found]
 
 
 class UnknownWord(KeyError):
     """A word that has no vector. Near spellings are looked for only if the message is read."""
 
-    def __init__(self, word: object, words: Sequence[Word] = (), more: str = "") -> None:
+    def __init__(self, word: object, suggest: Callable[[str, int], list[Word]] | None = None, more: str = "") -> None:
         super().__init__(word)
-        self._words, self._more = words, more
+        self._suggest, self._more = suggest, more
+
+    def __reduce__(self) -> tuple[type, tuple[object, None, str]]:
+        """Without the vectors."""
+        return UnknownWord, (self.args[0], None, self._ending())
+
+    def _ending(self) -> str:
+        near = self._suggest(str(self.args[0]), 3) if self._suggest else []
+        return self._more + (f"; did you mean {', '.join(map(repr, near))}?" if near else "")
 
     def __str__(self) -> str:
-        word = self.args[0]
-        spellings = {str(known): known for known in self._words[:200_000]}
-        near = [text for text in (str(word), str(word).lower(), str(word).capitalize()) if text in spellings]
-        near += difflib.get_close_matches(str(word)[:100], spellings, 3, 0.7)
-        hint = f"; did you mean {', '.join(repr(spellings[text]) for text in dict.fromkeys(near))}?" if near else ""
-        return f"{word!r} is not in the vocabulary{self._more}{hint}"
+        return f"{self.args[0]!r} is not in the vocabulary{self._ending()}"

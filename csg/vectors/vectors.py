@@ -1,7 +1,6 @@
 """Vectors: words, a matrix, and queries under gensim's names."""
 
 import json
-import numbers
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,47 +13,19 @@ from numpy.typing import ArrayLike
 from csg import _kernels
 from csg._types import Array, Floats, PathLike, Word
 from csg._validation import checked
+from csg.corpus.documents import read_documents
+from csg.corpus.tokenizers import Reading
 from csg.files.native import TensorFile, is_native, open_tensors, save_tensors
-from csg.vectors import evaluation, formats
+from csg.files.precision import DTYPES, narrowed, widened
+from csg.vectors import embedding, evaluation, formats
+from csg.vectors.arguments import Terms, as_matrix, is_one_term, plain_words, refuse_zero
 from csg.vectors.cosines import Space, unit
 from csg.vectors.fitting import fit_subwords
 from csg.vectors.subwords import BUCKETS, Ngrams, Subwords, spellings
-from csg.vectors.unknown import UnknownWord
+from csg.vectors.unknown import UnknownWord, near_spellings
 
-Term: TypeAlias = Word | Array
-Terms: TypeAlias = Term | Iterable[Term | tuple[Term, float]] | None
 Ranking: TypeAlias = list[tuple[Word, float]]
-
-
-def as_matrix(values: ArrayLike) -> Floats:
-    """A read-only float32 view of a 2-D array, copied only if it must be."""
-    matrix = np.ascontiguousarray(values, np.float32).view()
-    if matrix.ndim != 2 or not matrix.shape[1]:
-        raise ValueError(f"vectors must be a (words, dim) array, not one of shape {matrix.shape}")
-    matrix.flags.writeable = False
-    return matrix
-
-
-def _refuse_zero(queries: Array) -> None:
-    if not np.any(queries, axis=-1).all():
-        raise ValueError("the query is a zero vector, which has no direction, so no word is nearer than another")
-
-
-def _plain_words(words: Iterable[Any]) -> list[Word]:
-    plain = list(words)
-    if set(map(type, plain)) <= {str, int}:
-        return plain
-    for word in plain:
-        if isinstance(word, bool) or not isinstance(word, str | numbers.Integral):
-            raise TypeError(f"a word must be a str or an int, not {word!r}")
-    return [str(word) if isinstance(word, str) else int(word) for word in plain]
-
-
-def is_one_term(terms: Any) -> bool:
-    """A word or a vector, as opposed to a collection of them."""
-    if isinstance(terms, np.ndarray):
-        return terms.ndim == 1 and terms.dtype.kind == "f"
-    return isinstance(terms, str) or not np.iterable(terms)
+LONGEST_QUERY = 1000  # characters that might be one phrase
 
 
 class Vectors:
@@ -64,8 +35,13 @@ class Vectors:
     In queries a term is a word or a raw vector. An unknown word is a KeyError, unless `subwords` give it a vector.
     """
 
+    reading: Reading | None = None
+    """How the corpus was read, if that is known."""
+    counts: Array | None = None
+    """How often each word was seen, if that is known."""
+
     def __init__(self, words: Iterable[Word], matrix: ArrayLike, subwords: Subwords | None = None) -> None:
-        self.words = _plain_words(words)
+        self.words = plain_words(words)
         self.matrix = as_matrix(matrix)
         if len(self.words) != len(self.matrix):
             raise ValueError(f"there are {len(self.words):,} words for {len(self.matrix):,} vectors")
@@ -111,25 +87,84 @@ class Vectors:
             )
         return row
 
+    def _as_read(self, word: Any) -> Any:
+        """The token that the corpus would have made of a query that is not a word as it stands, if that is one."""
+        reading = self.reading
+        if reading is None or not isinstance(word, str) or self._find(word) is not None:
+            return word
+        if word.isalnum() or callable(reading.tokenizer) or reading.separator or len(word) > LONGEST_QUERY:
+            return reading.lower(word) if reading.lowercase else word
+        tokens = self.tokenize(word)
+        return tokens[0] if len(tokens) == 1 else word
+
     def row_of(self, word: Any) -> int:
-        """The row of `word`, under its composed or decomposed spelling if it is not there as written."""
-        if (row := self._find(word)) is None:
-            raise UnknownWord(word, self.words)
+        """The row of `word`; if it is not there as written, of its other Unicode form, or of the word as it is read."""
+        if (row := self._find(self._as_read(word))) is None:
+            raise UnknownWord(word, self.suggest)
         return row
 
-    def _look_up(self, words: Sequence[Any]) -> tuple[Floats, Array]:
-        """The vectors of some words, and their rows. A word that only the subwords know has the row -1."""
+    def _gather(self, words: Sequence[Any]) -> tuple[Floats, Array]:
+        """The vectors of some tokens, and their rows. One with no row gets -1, and its subwords' vector or zeros."""
         rows = np.array([-1 if (row := self._find(word)) is None else row for word in words], np.int64)
-        if not (unseen := [words[i] for i in np.flatnonzero(rows < 0).tolist()]):
+        if not len(unseen := np.flatnonzero(rows < 0)):
             return self.matrix[rows], rows
-        if self.subwords is None:
-            raise UnknownWord(unseen[0], self.words)
-        composed = self.subwords.compose([word if isinstance(word, str) else "</s>" for word in unseen])
-        if not (is_known := composed.any(axis=1)).all():
-            raise UnknownWord(unseen[np.argmin(is_known)], self.words, ", and none of its n-grams is known")
-        vectors = np.empty((len(rows), self.dim), np.float32)
-        vectors[rows < 0], vectors[rows >= 0] = composed, self.matrix[rows[rows >= 0]]
+        vectors = np.zeros((len(rows), self.dim), np.float32)
+        vectors[rows >= 0] = self.matrix[rows[rows >= 0]]
+        if self.subwords:
+            texts = [i for i in unseen.tolist() if isinstance(words[i], str)]
+            vectors[texts] = self.subwords.compose([words[i] for i in texts])
         return vectors, rows
+
+    def _look_up(self, words: Sequence[Any]) -> tuple[Floats, Array]:
+        """The same for the words of a query, which must all have a vector."""
+        vectors, rows = self._gather([word if word in self.index else self._as_read(word) for word in words])
+        if len(lacking := (unseen := np.flatnonzero(rows < 0))[~vectors[unseen].any(axis=1)]):
+            more = ", and none of its n-grams is known" if self.subwords else ""
+            raise UnknownWord(words[lacking[0]], self.suggest, more)
+        return vectors, rows
+
+    def tokenize(self, text: str) -> list[Word]:
+        """The tokens of `text` as the corpus was read, known or not. Other tools' vectors split at whitespace."""
+        (read,) = read_documents([checked("text", text, str)], self.reading or Reading(tokenizer="whitespace"), 1)
+        return read.words_at(read.ids[:-1])
+
+    def embed(self, texts: Iterable[str | Iterable[Word]], weighting: str = "mean") -> Floats:
+        """A row for each text or list of tokens: the mean of its words' vectors, or zeros if none has one.
+
+        Words with no vector are left out. `weighting="sif"` counts frequent words less.
+        """
+        is_plain = checked("weighting", weighting, str, choices=embedding.WEIGHTINGS) == "mean"
+        reading, weights = self.reading or Reading(tokenizer="whitespace"), None if is_plain else self._sif_weights
+        return embedding.embed(texts, reading, self._gather, weights, self.dim)
+
+    @cached_property
+    def _sif_weights(self) -> Floats:
+        return embedding.sif_weights(self.counts, len(self))
+
+    def suggest(self, word: str, topn: int = 5) -> list[Word]:
+        """Known words that are spelt like `word`: in another case, and then by fewest edits and by frequency."""
+        checked("topn", topn, int, low=0, high=2**31 - 1)
+        cases = [self._find(each) for each in (checked("word", word, str), word.lower(), word.capitalize())]
+        rows = [row for row in cases if row is not None] + near_spellings(word, self._spellings, topn)
+        return [self.words[row] for row in dict.fromkeys(rows)][:topn]
+
+    @cached_property
+    def _spellings(self) -> list[str]:
+        return list(map(str, self.words))
+
+    def subset(self, words: Iterable[Word], *, subwords: bool = True) -> "Vectors":
+        """Only these words, in this order. `subwords=False` leaves out the n-grams, which take most of the room."""
+        asked = [words] if isinstance(words, str) else list(words)
+        matrix, rows = self._look_up(asked)
+        names = [word if row < 0 else self.words[row] for word, row in zip(asked, rows.tolist(), strict=True)]
+        kept = sorted(dict(zip(reversed(names), range(len(names) - 1, -1, -1), strict=True)).values())
+        part = Vectors([names[i] for i in kept], matrix[kept], self.subwords if subwords else None)
+        return part.remembering(self.reading, None if self.counts is None else np.append(self.counts, 0)[rows[kept]])
+
+    def remembering(self, reading: Reading | None, counts: Array | None) -> "Vectors":
+        """Set what is known of the corpus, and return these vectors."""
+        self.reading, self.counts = reading, counts
+        return self
 
     def with_subwords(
         self, subwords: bool | tuple[int, int] = True, buckets: int = BUCKETS, *, smooth: bool = True
@@ -137,12 +172,13 @@ class Vectors:
         """These words, with rows for their n-grams that are fitted to their vectors. The arguments are `csg.train`'s.
 
         `smooth` also draws each word, and rare ones most, towards those that are spelt like it. False keeps the words'
-        vectors as they are. Words are taken to be in falling order of frequency.
+        vectors as they are. Without `counts`, words are taken to be in falling order of frequency.
         """
         ngrams, threads = Ngrams.of(subwords, buckets), _kernels.count_threads()
         self.inverse_lengths  # noqa: B018 (names any vector that is not finite)
-        fitted, smoothed = fit_subwords(self.words, self.matrix, ngrams, threads)
-        return Vectors(self.words, smoothed if checked("smooth", smooth, bool) else self.matrix, fitted)
+        fitted, smoothed = fit_subwords(self.words, self.matrix, ngrams, threads, self.counts)
+        vectors = Vectors(self.words, smoothed if checked("smooth", smooth, bool) else self.matrix, fitted)
+        return vectors.remembering(self.reading, self.counts)
 
     @cached_property
     def inverse_lengths(self) -> Floats:
@@ -159,7 +195,7 @@ class Vectors:
         for i, item in enumerate(items):
             term, weights[i] = item if isinstance(item, tuple) else (item, sign)
             if not isinstance(term, np.ndarray):
-                row = self._find(term)
+                row = self._find(self._as_read(term))
                 vector = self._look_up([term])[0][0] if row is None else self.matrix[row]
                 vectors[i] = unit(vector) if normalize else vector
                 rows += [] if row is None else [row]
@@ -190,6 +226,12 @@ class Vectors:
         n = min(checked("topn", topn, int, low=0, high=2**62) + len(leave_out), len(scores))
         return self._ranking(*_kernels.simd.search.greatest(scores, n), topn, leave_out) if n else []
 
+    def best_of(self, scores: Floats, topn: int, leave_out: Iterable[Word] = ()) -> Ranking:
+        """The words that have the greatest of `scores`, which has one for each."""
+        rows = [self._find(self._as_read(word)) for word in leave_out]
+        ranking: Ranking = self._best(scores, topn, [row for row in rows if row is not None])
+        return ranking
+
     def most_similar(
         self,
         positive: Terms = None,
@@ -204,7 +246,7 @@ class Vectors:
         With `topn=None`, returns every word's cosine as an array.
         """
         vectors, weights, rows = self._query(positive, negative)
-        _refuse_zero(query := weights @ vectors)
+        refuse_zero(query := weights @ vectors)
         return self._best(self._space(restrict_vocab).cosines(unit(query)), topn, rows)
 
     def most_similar_cosmul(
@@ -214,7 +256,7 @@ class Vectors:
         vectors, weights, rows = self._query(positive, negative)
         if np.any(np.abs(weights) != 1) or np.all(weights < 0):
             raise ValueError("most_similar_cosmul needs a positive term, and takes no weights")
-        _refuse_zero(vectors.ravel())
+        refuse_zero(vectors.ravel())
         shifted = np.array([(1 + self._space(restrict_vocab).cosines(vector)) / 2 for vector in vectors])
         return self._best(shifted[weights > 0].prod(axis=0) / (shifted[weights < 0].prod(axis=0) + 1e-6), topn, rows)
 
@@ -223,7 +265,7 @@ class Vectors:
         checked("topn", topn, int, low=1, high=2**62)
         if np.shape(queries)[1:] != (self.dim,) or not np.isfinite(queries).all():
             raise ValueError(f"queries must be a finite (n, {self.dim}) array, not one of shape {np.shape(queries)}")
-        _refuse_zero(queries)
+        refuse_zero(queries)
         return self._space(restrict_vocab).nearest(queries, topn)
 
     def neighbors(self, words: Iterable[Word], topn: int = 10, restrict_vocab: int | None = None) -> list[Ranking]:
@@ -301,30 +343,38 @@ class Vectors:
         matrix, subwords = vectors.matrix[:limit], vectors.subwords
         if not mmap:
             matrix, subwords = matrix.copy(), subwords and subwords.scaled(1)
-        return cls(vectors.words[:limit], matrix, subwords)
+        counts = None if vectors.counts is None else vectors.counts[:limit].copy()
+        return cls(vectors.words[:limit], matrix, subwords).remembering(vectors.reading, counts)
 
-    def save(self, path: PathLike, format: str | None = None, *, whitespace: str | None = None) -> None:
+    def save(
+        self, path: PathLike, format: str | None = None, *, whitespace: str | None = None, dtype: str = "float32"
+    ) -> None:
         """Write "native", "text", "binary", "glove", "projector" or "fasttext"; by default, what the suffix says.
 
         Only the first and the last hold subwords. The others cannot hold ASCII whitespace in a word: it is an error,
-        unless `whitespace` replaces it.
+        unless `whitespace` replaces it. A native file may have the `dtype` "float16" or "int8", which rounds.
         """
         format = formats.choose_format(path, format)
+        if checked("dtype", dtype, str, choices=DTYPES) != "float32" and format != "native":
+            raise ValueError(f"the {format} format has no {dtype}; end the name in .safetensors")
         if format == "native":
-            save_tensors(path, "vectors", self.contents(), {})
+            tensors = self.contents(dtype) | ({} if self.counts is None else {"counts": self.counts})
+            save_tensors(path, "vectors", tensors, {"corpus_reading": self.reading and self.reading.to_json()})
         elif format == "fasttext":
             formats.write_fasttext(path, self.words, self.matrix, self.subwords)
         else:
             formats.write(path, format, self.words, self.matrix, whitespace)
 
-    def contents(self) -> dict[str, Array]:
+    def contents(self, dtype: str = "float32") -> dict[str, Array]:
         """The tensors of the native file."""
         words = json.dumps(self.words, ensure_ascii=False).encode("utf-8", "surrogatepass")
-        tensors: dict[str, Array] = {"words": np.frombuffer(words, np.uint8), "vectors": self.matrix}
-        return tensors | (self.subwords.contents() if self.subwords else {})
+        tensors: dict[str, Array] = {"words": np.frombuffer(words, np.uint8), **narrowed("vectors", self.matrix, dtype)}
+        return tensors | (self.subwords.contents(dtype) if self.subwords else {})
 
     @classmethod
     def from_file(cls, file: TensorFile) -> "Vectors":
         words = json.loads(file.array("words", np.uint8, None).tobytes().decode("utf-8", "surrogatepass"))
-        matrix = file.array("vectors" if "vectors" in file.tensors else "input_vectors", np.float32, None, None)
-        return cls(words, matrix, Subwords.from_file(file))
+        matrix = widened(file, "vectors" if "vectors" in file.tensors else "input_vectors")
+        reading = file.facts["options"]["reading"] if "options" in file.facts else file.facts.get("corpus_reading")
+        counts = file.array("counts", np.int64, len(words)) if "counts" in file.tensors else None
+        return cls(words, matrix, Subwords.from_file(file)).remembering(reading and Reading.from_json(reading), counts)

@@ -220,3 +220,13 @@ def test_runs_of_one_token_stay_stable(sentences, mode, kind):
     model = csg.train(rows, dim=16, sample=0, epochs=3, **mode)
     assert np.abs(model.input_vectors).max() < 20
     assert topic_purity(model.vectors) > 0.9
+
+
+def test_the_logger_reports_the_plan_and_each_epoch(sentences, caplog):
+    with caplog.at_level("INFO", "csg"):
+        model = csg.train(sentences, dim=4, epochs=2)
+    read, plan, *epochs = caplog.messages
+    assert (read, plan) == (f"read: {model.report}", f"plan: {model.plan}")
+    assert [line.split(",")[0] for line in epochs] == [
+        f"epoch {e.epoch} of 2: loss {e.loss:.4f}" for e in model.history
+    ]

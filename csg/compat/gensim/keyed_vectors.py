@@ -10,9 +10,9 @@ from csg._types import Array, Floats, PathLike, Word
 from csg.compat.gensim.unsupported import refuse
 from csg.files.native import open_tensors, save_tensors
 from csg.vectors import Vectors
+from csg.vectors.arguments import is_one_term
 from csg.vectors.cosines import unit
 from csg.vectors.evaluation import Question
-from csg.vectors.vectors import is_one_term
 
 
 class KeyedVectors:

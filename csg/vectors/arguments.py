@@ -1,0 +1,44 @@
+"""Checking the words, matrices and query terms that Vectors are given."""
+
+import numbers
+from collections.abc import Iterable
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from csg._types import Array, Floats, Word
+
+Term: TypeAlias = Word | Array
+Terms: TypeAlias = Term | Iterable[Term | tuple[Term, float]] | None
+
+
+def as_matrix(values: ArrayLike) -> Floats:
+    """A read-only float32 view of a 2-D array, copied only if it must be."""
+    matrix = np.ascontiguousarray(values, np.float32).view()
+    if matrix.ndim != 2 or not matrix.shape[1]:
+        raise ValueError(f"vectors must be a (words, dim) array, not one of shape {matrix.shape}")
+    matrix.flags.writeable = False
+    return matrix
+
+
+def refuse_zero(queries: Array) -> None:
+    if not np.any(queries, axis=-1).all():
+        raise ValueError("the query is a zero vector, which has no direction, so no word is nearer than another")
+
+
+def plain_words(words: Iterable[Any]) -> list[Word]:
+    plain = list(words)
+    if set(map(type, plain)) <= {str, int}:
+        return plain
+    for word in plain:
+        if isinstance(word, bool) or not isinstance(word, str | numbers.Integral):
+            raise TypeError(f"a word must be a str or an int, not {word!r}")
+    return [str(word) if isinstance(word, str) else int(word) for word in plain]
+
+
+def is_one_term(terms: Any) -> bool:
+    """A word or a vector, as opposed to a collection of them."""
+    if isinstance(terms, np.ndarray):
+        return terms.ndim == 1 and terms.dtype.kind == "f"
+    return isinstance(terms, str) or not np.iterable(terms)
