@@ -18,7 +18,9 @@ class NothingLearntError(ValueError):
 
 
 def checked_for_learning(model: Model) -> Model:
-    """A run that a callback cut short is let through."""
+    """A run that a callback cut short is let through, and so is one that an earlier release finished."""
+    if model.plan is None:
+        return model
     options, history = model.options, model.history
     assert isinstance(options.learning_rate, tuple)
     rate, squares = options.learning_rate[0], np.square(model.input_vectors[:N_CHECKED]).sum(axis=1)
