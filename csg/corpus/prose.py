@@ -17,18 +17,20 @@ _MARKS = ".,;:!?…،؛؟۔।॥։።፣፤"
 _QUOTES = "\"'`´“”‘’„«»‹›()\\[\\]_*"
 # Letters, and the marks and joiners of other scripts; but no digits or underscores, which identifiers have.
 _LETTER = r"(?:[^\W\d_]|[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0981-\u0eff\u200c\u200d])"
-_ENDS_CLAUSE = re.compile(f"[¿¡{_QUOTES}]*{_LETTER}+(?:['’-]{_LETTER}+)*[{_QUOTES}]*[{_MARKS}][{_MARKS}{_QUOTES}]*")
+_ENDS_CLAUSE = f"[¿¡{_QUOTES}]*{_LETTER}+(?:['’-]{_LETTER}+)*[{_QUOTES}]*[{_MARKS}][{_MARKS}{_QUOTES}]*"
 _BLOCK = 2**18
 
 
 def prose_signs(text: Encoded) -> Array:
     """About how many tokens there are, how many are words with a comma or the like attached, and how many one alone."""
-    ids = text.ids[np.random.default_rng(0).integers(len(text.ids), size=SAMPLE_TOKENS)] if len(text.ids) else text.ids
-    ids, counts = np.unique(text.ids if len(text.ids) <= SAMPLE_TOKENS else ids, return_counts=True)
-    signs = np.array([counts[ids != END].sum(), 0, 0], float)
-    for word, count in zip(text.words_at(ids[ids != END]), counts[ids != END].tolist(), strict=True):
+    ids, ends_clause = text.ids, re.compile(_ENDS_CLAUSE)
+    if len(ids) > SAMPLE_TOKENS:
+        ids = ids[np.random.default_rng(0).integers(len(ids), size=SAMPLE_TOKENS)]
+    ids, counts = np.unique(ids[ids != END], return_counts=True)
+    signs = np.array([counts.sum(), 0, 0], float)
+    for word, count in zip(text.words_at(ids), counts.tolist(), strict=True):
         if isinstance(word, str) and not word[-1:].isalnum():
-            signs[1:] += count * bool(_ENDS_CLAUSE.fullmatch(word)), count * (word in _MARKS)
+            signs[1:] += count * bool(ends_clause.fullmatch(word)), count * (word in _MARKS)
     return np.asarray(signs * max(1, len(text.ids) / SAMPLE_TOKENS))
 
 

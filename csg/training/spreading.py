@@ -49,23 +49,20 @@ class Spreader:
     def __init__(self, plan: Plan, job: Job, state: State, origin: Origin) -> None:
         assert state.subwords
         words, vectors = spellings(job.vocabulary.words), state.weights[INPUTS]
-        self._anchors = None
-        if origin.is_trained:  # whose knowledge the decay must not wear away
-            start = (
-                state
-                if state.moments is None
-                else first_state(plan.options, job.vocabulary.words, origin, plan.input_scale)
-            )
-            assert start.subwords
-            self._anchors = np.concatenate(
-                [start.subwords.own_rows(words, start.weights[INPUTS]), start.subwords.matrix]
-            )
+        is_resumed, self._anchors = state.moments is not None, None
         if state.moments is None:
             state.moments = np.concatenate([state.subwords.own_rows(words, vectors), vectors])
+        own, before = np.split(state.moments, 2)
+        if origin.is_trained and is_resumed:  # the decay must not wear away what the origin knew
+            start = first_state(plan.options, job.vocabulary.words, origin, plan.input_scale)
+            assert start.subwords
+            first_own = start.subwords.own_rows(words, start.weights[INPUTS])
+            self._anchors = np.concatenate([first_own, start.subwords.matrix])
+        elif origin.is_trained:
+            self._anchors = np.concatenate([own, state.subwords.matrix])
         of_words, _ = state.subwords.rows_for(words)
         held = job.vocabulary.seen == 0
         held[origin.frozen] = True
-        own, before = np.split(state.moments, 2)
         self._plan, self._lists, self._held = plan, (of_words, of_words.inverse()), held.view(np.uint8)
         self._matrices = state.weights.padded(INPUTS), own, before, state.subwords.matrix
 

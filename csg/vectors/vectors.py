@@ -26,6 +26,7 @@ from csg.vectors.unknown import UnknownWord, near_spellings
 
 Ranking: TypeAlias = list[tuple[Word, float]]
 LONGEST_QUERY = 1000  # characters that might be one phrase
+_PLAIN = Reading(tokenizer="whitespace")  # for vectors that do not say how their corpus was read
 
 
 class Vectors:
@@ -125,7 +126,7 @@ class Vectors:
 
     def tokenize(self, text: str) -> list[Word]:
         """The tokens of `text` as the corpus was read, known or not. Other tools' vectors split at whitespace."""
-        (read,) = read_documents([checked("text", text, str)], self.reading or Reading(tokenizer="whitespace"), 1)
+        (read,) = read_documents([checked("text", text, str)], self.reading or _PLAIN, 1)
         return read.words_at(read.ids[:-1])
 
     def embed(self, texts: Iterable[str | Iterable[Word]], weighting: str = "mean") -> Floats:
@@ -134,7 +135,7 @@ class Vectors:
         Words with no vector are left out. `weighting="sif"` counts frequent words less.
         """
         is_plain = checked("weighting", weighting, str, choices=embedding.WEIGHTINGS) == "mean"
-        reading, weights = self.reading or Reading(tokenizer="whitespace"), None if is_plain else self._sif_weights
+        reading, weights = self.reading or _PLAIN, None if is_plain else self._sif_weights
         return embedding.embed(texts, reading, self._gather, weights, self.dim)
 
     @cached_property

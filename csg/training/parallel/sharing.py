@@ -60,6 +60,12 @@ def decided(group: Group, corpus: Corpus, reading: Reading) -> Corpus:
                 corpus = corpus.joining(Phrases((pooled,)))
     with group.together():
         corpus = corpus.joined_like(reading)
+    if group.size > 1:
+        _check_same_reading(group, corpus)
+    return corpus
+
+
+def _check_same_reading(group: Group, corpus: Corpus) -> None:
     own = corpus.reading.to_json()
     ways = group.gather(zlib.crc32(ascii([own["tokenizer"], own["phrases"]]).encode()) if corpus.n_tokens else None)
     if len(set(ways) - {None}) > 1:
@@ -67,4 +73,3 @@ def decided(group: Group, corpus: Corpus, reading: Reading) -> Corpus:
             "the ranks' corpora have different tokenizers or phrases; name the tokenizer for each Corpus, "
             "and give phrases=True to train rather than to Corpus"
         )
-    return corpus
