@@ -1,4 +1,4 @@
-"""One vector against a bag of rows: their mean, their dot products with it, and the update of both."""
+"""One vector against a bag of rows: their dot products with it, and the update of both."""
 
 from simd cimport LANES, fold, load, opaque, splat, store, store_quad_sums, vec
 
@@ -8,58 +8,42 @@ cdef enum:
 
 
 cdef struct Bag:
-    # Either total = the mean of the rows; or in an update,
-    # total = start + sum_i weights[i] * rows[i], and in the same pass sinks[i] += weights[i] * step.
     float** rows
-    float** sinks
     const float* weights
     Py_ssize_t n_rows
-    float* total
-    const float* start
-    const float* step
 
 
-cdef inline void work_span(Bag bag, Py_ssize_t k, int span, bint is_update) noexcept nogil:
+cdef inline Py_ssize_t update_spans(
+    Bag bag, const float* vector, float* step, Py_ssize_t width, Py_ssize_t k, int span
+) noexcept nogil:
+    """From column `k` on, for as long as a span fits. Returns the next column."""
     cdef vec totals[SPAN]
-    cdef vec steps[SPAN]
-    cdef vec weight = splat(<float>1 / max(bag.n_rows, 1))
+    cdef vec x[SPAN]
+    cdef vec weight, value
     cdef Py_ssize_t i, j
     cdef float* row
-    cdef float* sink
-    for j in range(span):
-        totals[j] = load(bag.start + k + j * LANES) if is_update else splat(0)
-        steps[j] = load(bag.step + k + j * LANES) if is_update else splat(0)
-    for i in range(bag.n_rows):
-        row = opaque(bag.rows[i] + k)
-        if is_update:
-            sink, weight = opaque(bag.sinks[i] + k), splat(bag.weights[i])
+    while width - k >= span * LANES:
         for j in range(span):
-            if is_update:
-                totals[j] = totals[j] + weight * load(row + j * LANES)
-                store(sink + j * LANES, load(sink + j * LANES) + weight * steps[j])
-            else:
-                totals[j] = totals[j] + load(row + j * LANES)
-    for j in range(span):
-        store(bag.total + k + j * LANES, totals[j] if is_update else totals[j] * weight)
+            totals[j], x[j] = splat(0), load(vector + k + j * LANES)
+        for i in range(bag.n_rows):
+            row, weight = opaque(bag.rows[i] + k), splat(bag.weights[i])
+            for j in range(span):
+                value = load(row + j * LANES)
+                totals[j] = totals[j] + weight * value
+                store(row + j * LANES, value + weight * x[j])
+        for j in range(span):
+            store(step + k + j * LANES, totals[j])
+        k += span * LANES
+    return k
 
 
-cdef inline void work_bag(Bag bag, Py_ssize_t width, bint is_update) noexcept nogil:
-    """Each length of span is spelt out, so that it is a constant."""
-    cdef Py_ssize_t k = 0
-    while width - k >= SPAN * LANES:
-        work_span(bag, k, SPAN, is_update)
-        k += SPAN * LANES
-    if width - k >= 6 * LANES:
-        work_span(bag, k, 6, is_update)
-        k += 6 * LANES
-    if width - k >= 4 * LANES:
-        work_span(bag, k, 4, is_update)
-        k += 4 * LANES
-    if width - k >= 2 * LANES:
-        work_span(bag, k, 2, is_update)
-        k += 2 * LANES
-    if k < width:
-        work_span(bag, k, 1, is_update)
+cdef inline void update_bag(Bag bag, const float* vector, float* step, Py_ssize_t width) noexcept nogil:
+    """step = sum_i weights[i] * rows[i], and in the same pass rows[i] += weights[i] * vector."""
+    cdef Py_ssize_t k = update_spans(bag, vector, step, width, 0, SPAN)
+    k = update_spans(bag, vector, step, width, k, 6)
+    k = update_spans(bag, vector, step, width, k, 4)
+    k = update_spans(bag, vector, step, width, k, 2)
+    update_spans(bag, vector, step, width, k, 1)
 
 
 cdef inline void store_dots(float* dots, const vec* sums, int n) noexcept nogil:

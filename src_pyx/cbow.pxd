@@ -1,138 +1,171 @@
-"""CBOW, a few windows at a time. Each has its own outputs: noise shared by a block would cost it quality."""
+"""CBOW, a step at a time: the means of some windows, the outputs' steps for those, and the move of the context rows.
+
+A chunk is cut into STRAND stretches, and a step takes the next run of BAGS windows from each. The windows at one
+place in the runs are a strand, and share their noise words. Neighbouring windows must not, or quality falls.
+"""
 
 from libc.stdint cimport int32_t
 
-from bag cimport Bag, dot_rows, work_bag
+from bag cimport Bag, dot_rows, update_bag
 from draws cimport END
 from intrinsics cimport prefetch, prefetch_row
-from noise cimport NOISE_SETS, draw_up_to, first_noise
+from noise cimport draw_up_to
 from replica cimport make_copies, place_row
-from sigmoid cimport logistic_gradient
-from simd cimport LANES, load, splat, store, sum_lanes, vec, vmax
-from worker cimport BAGS, RARE_LINK, Job, Worker, gather_window, sink_for
+from sigmoid cimport signed_gradients
+from sliding cimport Run, slide
+from strand cimport PLACES, STRAND, STRAND_NOISE, Strand, strand_step
+from worker cimport BAGS, RARE_LINK, Job, Worker, sink_for
+
+cdef enum:
+    # The steps that a noise word serves. With 1, analogies fall by a point on 17 million tokens; with 8, by two on 5.
+    NOISE_STEPS = 3
 
 
-cdef inline Py_ssize_t list_outputs(const Job* job, Worker* worker, Py_ssize_t centre, Py_ssize_t n) noexcept nogil:
-    """Add a CBOW centre's outputs to the `n` in the worker's list, and return their new number."""
-    cdef int32_t word = worker.chunk.rows[centre], link = -1 if job.links == NULL else job.links[word]
-    cdef Py_ssize_t j, at, first_draw = first_noise(job, centre - worker.chunk.first)
+cdef struct Step:
+    # Its centres are in runs of `length`, which start at `first` and every `stride` after it.
+    Py_ssize_t first
+    Py_ssize_t stride
+    Py_ssize_t n_runs
+    Py_ssize_t length
+    Py_ssize_t turn  # the place of each run's first centre in its stretch of the chunk
+
+
+cdef inline Py_ssize_t run_length(const Worker* worker, Step step, Py_ssize_t run) noexcept nogil:
+    """The chunk may end in the last run."""
+    return min(step.length, worker.chunk.last - step.first - run * step.stride)
+
+
+cdef inline Run run_of(const Job* job, const Worker* worker, Step step, Py_ssize_t run, float* rows) noexcept nogil:
+    """`rows` are in the order of the strands."""
+    cdef Py_ssize_t first = step.first + run * step.stride
+    return Run(first, run_length(worker, step, run), rows + run * job.width, step.n_runs * job.width)
+
+
+cdef inline bint has_context(const Worker* worker, Py_ssize_t centre) noexcept nogil:
+    return worker.highs[centre] - worker.lows[centre] > 1
+
+
+cdef inline Py_ssize_t list_path(const Job* job, Worker* worker, Py_ssize_t centre, Py_ssize_t n) noexcept nogil:
+    """Add the nodes on a centre's path to the `n` in the worker's list, and return their new number."""
+    cdef int32_t link = job.links[worker.chunk.rows[centre]]
     while link >= 0:
-        worker.outputs[n] = worker.output_sinks[n] = place_row(&worker.replica, job.first_node + (link >> 1))
+        worker.outputs[n] = place_row(&worker.replica, job.first_node + (link >> 1))
         worker.signs[n] = 1 - 2 * (link & 1)
         if link >= RARE_LINK:
             prefetch_row(worker.outputs[n], job.width)
         link = job.links[job.n_words + (link >> 1)]
         n += 1
-    if job.negative:
-        worker.outputs[n] = worker.output_sinks[n] = worker.output_rows[centre]
-        worker.signs[n] = 1
-        n += 1
-    for j in range(job.negative):
-        at = (first_draw + j * NOISE_SETS) & job.ring_mask
-        worker.outputs[n] = worker.noise.rows[at]
-        worker.output_sinks[n] = sink_for(job, worker, job.first_output + worker.noise.words[at], worker.outputs[n])
-        worker.signs[n] = -(worker.noise.words[at] != word)
-        n += 1
     return n
 
 
-cdef inline void move_inputs(const Job* job, Worker* worker, Py_ssize_t first, Py_ssize_t n_bags) noexcept nogil:
-    """Add each window's step to its context rows, writing each row once.
-
-    `mean_steps` holds running totals, from zeros, so that the sum over a run of windows is a difference of two.
-    Within a step neither end of the windows moves back, since they have one radius.
-    """
-    cdef Py_ssize_t k, place, own, low = 0, high = 0, width = job.width
-    cdef const float* totals = worker.mean_steps
-    cdef float* sink
-    cdef vec step
-    for place in range(worker.lows[first], worker.highs[first + n_bags - 1]):
-        while high < n_bags and worker.lows[first + high] <= place:
-            high += 1
-        while worker.highs[first + low] <= place:
-            low += 1
-        own = place - first
-        if worker.chunk.rows[place] == END:
-            continue
-        sink = sink_for(job, worker, worker.chunk.rows[place], worker.input_rows[place])
-        if 0 <= own < n_bags:  # a centre is not its own context
-            for k from 0 <= k < width by LANES:
-                step = load(totals + high * width + k) - load(totals + (own + 1) * width + k)
-                step = step + (load(totals + own * width + k) - load(totals + low * width + k))
-                store(sink + k, load(sink + k) + step)
-        else:
-            for k from 0 <= k < width by LANES:
-                store(sink + k, load(sink + k) + (load(totals + high * width + k) - load(totals + low * width + k)))
-
-
-cdef inline void train_bags(const Job* job, Worker* worker, Py_ssize_t first, Py_ssize_t n_bags) noexcept nogil:
-    """One CBOW step for the windows of these centres, all from the same weights."""
+cdef inline void train_paths(const Job* job, Worker* worker, Py_ssize_t first, Py_ssize_t n_bags) noexcept nogil:
+    """Hierarchical softmax for up to BAGS windows, all from the same weights."""
     cdef Py_ssize_t bounds[BAGS + 1]
-    cdef Py_ssize_t i, j, size, ahead, last = worker.chunk.length - 1, width = job.width
-    # The last noise word of the token that is next to use this one's set.
-    cdef Py_ssize_t next_noise = first_noise(job, first + NOISE_SETS - worker.chunk.first)
-    next_noise += (job.negative - 1) * NOISE_SETS
-    cdef float* mean
-    cdef float* before
-    cdef vec sign, loss = splat(0)
-    if job.negative:
-        draw_up_to(job, worker, next_noise + BAGS)
+    cdef Py_ssize_t i, j, ahead, last = worker.chunk.length - 1, width = job.width
+    cdef Bag bag
     bounds[0] = 0
     for i in range(n_bags):
-        bounds[i + 1] = bounds[i]
-        if worker.highs[first + i] - worker.lows[first + i] > 1:
-            bounds[i + 1] = list_outputs(job, worker, first + i, bounds[i])
-            worker.n_pairs += 1
+        bounds[i + 1] = list_path(job, worker, first + i, bounds[i]) if has_context(worker, first + i) else bounds[i]
     make_copies(&worker.replica, 0)
     for i in range(n_bags):
-        size = gather_window(job, worker, first + i, worker.inputs)
-        work_bag(Bag(worker.inputs, NULL, NULL, size, worker.means + i * width, NULL, NULL), width, False)
-        ahead = min(first + i + BAGS, last)
+        j, ahead = bounds[i], min(first + i + BAGS, last)
+        dot_rows(worker.scores + j, worker.means + i * width, worker.outputs + j, bounds[i + 1] - j, width)
         prefetch_row(worker.input_rows[min(ahead + job.text.window, last)], width)
-        if job.links != NULL:
-            prefetch(job.links + max(worker.chunk.rows[ahead], 0))
-    for i in range(n_bags):
-        dot_rows(
-            worker.scores + bounds[i], worker.means + i * width, worker.outputs + bounds[i], bounds[i + 1] - bounds[i],
-            width,
-        )
-        if job.negative:
-            prefetch_row(worker.output_rows[min(first + i + BAGS, last)], width)
-    store(worker.signs + bounds[n_bags], splat(0))
-    store(worker.scores + bounds[n_bags], splat(0))
-    for j from 0 <= j < bounds[n_bags] by LANES:
-        sign = load(worker.signs + j)
-        store(
-            worker.scores + j,
-            logistic_gradient(
-                load(worker.scores + j), vmax(sign, splat(0)), vmax(-sign, splat(0)), splat(worker.rate), &loss
-            ),
-        )
-    worker.block.loss += sum_lanes(loss)
-    if worker.rate == 0:
-        return
-    for i in range(n_bags):
-        j, size, mean = bounds[i], bounds[i + 1] - bounds[i], worker.means + i * width
-        before = worker.mean_steps + i * width
-        work_bag(
-            Bag(worker.outputs + j, worker.output_sinks + j, worker.scores + j, size, before + width, before, mean),
-            width, True,
-        )
-        if job.negative:
-            prefetch_row(worker.noise.rows[(next_noise + i) & job.ring_mask], width)
-    move_inputs(job, worker, first, n_bags)
+        prefetch(job.links + max(worker.chunk.rows[ahead], 0))
+    worker.block.loss += signed_gradients(worker.scores, worker.signs, bounds[n_bags], worker.rate)
+    for i in range(n_bags if worker.rate != 0 else 0):
+        j = bounds[i]
+        bag = Bag(worker.outputs + j, worker.scores + j, bounds[i + 1] - j)
+        update_bag(bag, worker.means + i * width, worker.mean_steps + i * width, width)
 
 
-cdef inline Py_ssize_t bags_at_once(
-    const Job* job, const Worker* worker, Py_ssize_t first, Py_ssize_t n
-) noexcept nogil:
-    """All `n`, unless their centres repeat so much that their steps would pile up on the same rows, and overshoot."""
-    cdef int32_t words[BAGS]
-    cdef Py_ssize_t i, j
-    cdef int32_t n_same = -BAGS
-    for i in range(BAGS):
-        words[i] = worker.chunk.rows[first + i] if i < n and worker.chunk.rows[first + i] != END else -1 - i
-    for i in range(BAGS):
-        for j in range(BAGS):
+cdef inline Py_ssize_t first_noise(const Job* job, size_t turn) noexcept nogil:
+    """The first of the draws that are the noise words of the window at this place in its stretch."""
+    return (turn // (BAGS * NOISE_STEPS) * BAGS + turn % BAGS) * job.negative
+
+
+cdef inline void train_strand(const Job* job, Worker* worker, Step step, Py_ssize_t lead) noexcept nogil:
+    """Negative sampling for the window `lead` of each run."""
+    cdef Strand* strand = &worker.strand
+    cdef int32_t words[STRAND]
+    cdef int32_t noise[PLACES]
+    cdef Py_ssize_t i, j, at, centre, n_noise, last = worker.chunk.last - 1
+    cdef Py_ssize_t draw = first_noise(job, step.turn + lead), stop = draw + job.negative
+    cdef Py_ssize_t n = step.n_runs - (lead >= run_length(worker, step, step.n_runs - 1))
+    draw_up_to(job, worker, stop + job.negative)
+    strand.n_windows, strand.has_steps = n, job.links != NULL
+    strand.means = worker.means + lead * step.n_runs * job.width
+    strand.steps = worker.mean_steps + lead * step.n_runs * job.width
+    for i in range(n + (n & 1)):
+        centre = min(step.first + i * step.stride + lead, last)
+        strand.targets[i] = worker.output_rows[centre]
+        words[i] = worker.chunk.rows[centre] if has_context(worker, centre) else END
+        strand.next_targets[i] = worker.output_rows[min(centre + 1, last)]
+        strand.next_inputs[i] = worker.input_rows[min(centre + BAGS + job.text.window, last)]
+    while draw < stop:
+        n_noise = min(stop - draw, <Py_ssize_t>STRAND_NOISE)
+        for j in range(PLACES):
+            noise[j] = END
+        for j in range(n_noise):
+            at = (draw + j) & job.ring_mask
+            noise[j], strand.noise[j] = worker.noise.words[at], worker.noise.rows[at]
+            strand.noise_sinks[j] = sink_for(job, worker, job.first_output + noise[j], strand.noise[j])
+            strand.next_noise[j] = worker.noise.rows[(at + n_noise) & job.ring_mask]
+        draw += n_noise
+        for i in range(n):
+            for j in range(PLACES):
+                strand.signs[i * PLACES + j] = -((noise[j] != END) & (noise[j] != words[i]) & (words[i] != END))
+            strand.signs[i * PLACES + n_noise] = draw == stop and words[i] != END
+        worker.block.loss += strand_step(strand, n_noise, draw == stop, worker.rate)
+        strand.has_steps = True
+
+
+cdef inline void train_step(const Job* job, Worker* worker, Step step) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(step.n_runs):
+        slide(job, worker, run_of(job, worker, step, i, worker.means), False)
+    if job.links != NULL:
+        train_paths(job, worker, step.first, run_length(worker, step, 0))
+    for i in range(run_length(worker, step, 0) if job.negative else 0):
+        train_strand(job, worker, step, i)
+    for i in range(step.n_runs if worker.rate != 0 else 0):
+        slide(job, worker, run_of(job, worker, step, i, worker.mean_steps), True)
+
+
+cdef inline bint would_overshoot(const Job* job, const Worker* worker, Step step, int most_runs) noexcept nogil:
+    """Whether the step's centres repeat so much that their steps would pile up on the same rows."""
+    cdef int32_t words[STRAND * BAGS]
+    cdef Py_ssize_t run, i, j
+    cdef int32_t word, n_same = -most_runs * BAGS
+    for run in range(most_runs):
+        for i in range(BAGS):
+            word = worker.chunk.rows[step.first + run * step.stride + i] if i < run_length(worker, step, run) else END
+            words[run * BAGS + i] = word if word != END else -1 - run * BAGS - i
+    for i in range(most_runs * BAGS):
+        for j in range(most_runs * BAGS):
             n_same += words[i] == words[j]
-    return n if worker.rate * n_same / 2 <= job.step_limit else 1
+    return worker.rate * n_same / 2 > job.step_limit * most_runs
+
+
+cdef inline void train_cbow(const Job* job, Worker* worker) noexcept nogil:
+    """Take the longest steps that are stable: of a run from each stretch, of one run, or of one window."""
+    cdef Py_ssize_t n = worker.chunk.last - worker.chunk.first, most_runs = STRAND if job.links == NULL else 1
+    cdef Py_ssize_t stride = (n + most_runs * BAGS - 1) // (most_runs * BAGS) * BAGS, turn, run, done = 0
+    cdef Step step
+    for turn in range(worker.chunk.first, worker.chunk.last):
+        done += has_context(worker, turn)
+    worker.n_pairs += done
+    for turn from 0 <= turn < stride by BAGS:
+        done = 0
+        while turn + done // BAGS * stride + done % BAGS < n:
+            run = done // BAGS
+            step = Step(
+                worker.chunk.first + turn + run * stride + done % BAGS, stride, (n - turn + stride - 1) // stride, BAGS,
+                turn + done % BAGS,
+            )
+            if done or most_runs == 1 or would_overshoot(job, worker, step, STRAND):
+                step.n_runs = 1
+                if done % BAGS or would_overshoot(job, worker, step, 1):
+                    step.length = 1
+            train_step(job, worker, step)
+            done += step.n_runs * step.length

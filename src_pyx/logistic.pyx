@@ -10,14 +10,15 @@ from libc.string cimport memset
 
 from bands cimport MOST_CONTEXTS, MOST_PASSES, WIDEST_BAND
 from block cimport BLOCK, carve_floats, start_block
-from cbow cimport bags_at_once, train_bags
+from cbow cimport NOISE_STEPS, train_cbow
 from draws cimport END, Choice, draw_windows, make_text, noise_seed, read_chunk
 from intrinsics cimport count_bits, fetch_and_add
-from noise cimport MOST_NOISE, NOISE_SETS, NOISE_USES, count_noise
+from noise cimport MOST_NOISE, NOISE_USES, count_noise
 from paths cimport TOP_NODES
 from replica cimport Replica, make_copies, place_row
 from simd cimport PACK, flush_denormals, restore_denormals, whole_vectors
 from skipgram cimport train_skipgram
+from strand cimport STRAND, STRAND_NOISE
 from tile cimport MAX_INPUTS, MAX_OUTPUTS, settle_loss, start_tile
 from worker cimport BAGS, MAX_DEPTH, Job, Worker
 
@@ -31,7 +32,8 @@ ROUNDS_TO_BFLOAT16 = PACK > 1
 SHAPES = {
     "block": BLOCK, "band": WIDEST_BAND, "contexts": MOST_CONTEXTS, "noise": MOST_NOISE, "noise_uses": NOISE_USES,
     "top_nodes": TOP_NODES, "tile_inputs": MAX_INPUTS, "tile_outputs": MAX_OUTPUTS, "bags": BAGS,
-    "noise_sets": NOISE_SETS, "passes": MOST_PASSES,
+    "strand": STRAND, "noise_steps": NOISE_STEPS, "strand_noise": STRAND_NOISE,
+    "passes": MOST_PASSES,
 }
 
 
@@ -40,11 +42,12 @@ cdef Py_ssize_t lay_out(const Job* job, Worker* worker, float* scratch) noexcept
     cdef float* cursor = start_block(&worker.block, job.dim, job.width, scratch)
     cdef Py_ssize_t n_tokens = job.chunk_size + 2 * job.text.window, per_pointer = sizeof(void*) // 4
     start_tile(&worker.tile, job.width, carve_floats(&cursor, MAX_INPUTS * job.width))
-    cdef Py_ssize_t n_outputs = BAGS * (MAX_DEPTH + 1 + job.negative) + 16
-    worker.means = carve_floats(&cursor, BAGS * job.width)
-    worker.mean_steps = carve_floats(&cursor, (BAGS + 1) * job.width)
+    cdef Py_ssize_t n_outputs = BAGS * MAX_DEPTH + 16
+    worker.strand.width = job.width
+    worker.means = worker.mean_steps = carve_floats(&cursor, STRAND * BAGS * job.width)
+    if job.negative > STRAND_NOISE or job.negative and job.links != NULL:  # else a mean is done with after one use
+        worker.mean_steps = carve_floats(&cursor, STRAND * BAGS * job.width)
     worker.outputs = <float**>carve_floats(&cursor, n_outputs * per_pointer)
-    worker.output_sinks = <float**>carve_floats(&cursor, n_outputs * per_pointer)
     worker.signs, worker.scores = carve_floats(&cursor, n_outputs), carve_floats(&cursor, n_outputs)
     worker.noise.words = <int32_t*>carve_floats(&cursor, job.ring_mask + 1)
     worker.noise.rows = <float**>carve_floats(&cursor, (job.ring_mask + 1) * per_pointer)
@@ -66,12 +69,7 @@ cdef void skipgram_chunk(const Job* job, Worker* worker, Py_ssize_t start) noexc
 
 
 cdef void cbow_chunk(const Job* job, Worker* worker) noexcept nogil:
-    cdef Py_ssize_t first, i, n, at_once
-    for first from worker.chunk.first <= first < worker.chunk.last by BAGS:
-        n = min(<Py_ssize_t>BAGS, worker.chunk.last - first)
-        at_once = bags_at_once(job, worker, first, n)
-        for i from first <= i < first + n by at_once:
-            train_bags(job, worker, i, at_once)
+    train_cbow(job, worker)
 
 
 cdef void train_chunk(const Job* job, Worker* worker, Py_ssize_t start) noexcept nogil:
@@ -155,7 +153,7 @@ cdef class Trainer:
         self.job.dim, self.job.width = dim, whole_vectors(dim)
         self.job.draws_per_pair, self.job.burst_limit = draws_per_pair, burst_limit
         self.job.step_limit, self.job.cbow = step_limit, cbow
-        self.job.ring_mask = (1 << int(2 * negative * NOISE_SETS * cbow + 3 * MOST_NOISE).bit_length()) - 1
+        self.job.ring_mask = (1 << int(2 * negative * BAGS * cbow + 3 * MOST_NOISE).bit_length()) - 1
         self.job.first_output, self.job.first_node = first_output, first_node
         if alias is not None:
             self.job.negative = negative
@@ -173,7 +171,8 @@ cdef class Trainer:
         cdef Py_ssize_t n_noise = MOST_PASSES * n_blocks * (count_noise(&self.job, band) + band) // 2
         n_noise += self.job.ring_mask
         if self.job.cbow:
-            n_noise = size * self.job.negative // 8 + 2 * self.job.ring_mask
+            n_noise = size * self.job.negative // (NOISE_STEPS * (STRAND if self.job.links == NULL else 1))
+            n_noise += 2 * self.job.ring_mask
         return 2 * (size + 2 * window) + n_noise + (0 if self.job.links == NULL else TOP_NODES + size * MAX_DEPTH)
 
     def train(

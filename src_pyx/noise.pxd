@@ -17,7 +17,6 @@ cdef enum:
     MOST_NOISE = 48  # in one step
     MOST_TARGETS = 48
     NOISE_USES = 4  # the blocks that a word serves while its row is in the cache; fewer gain no quality
-    NOISE_SETS = 8  # that CBOW's tokens take in turn, so that the windows which hold a word meet different noise
     DRAWN_TOGETHER = 32  # so that their reads of the alias table overlap
 
 
@@ -33,11 +32,6 @@ cdef inline void draw_up_to(const Job* job, Worker* worker, Py_ssize_t stop) noe
             noise.rows[at] = place_row(&worker.replica, job.first_output + noise.words[at])
         make_copies(&worker.replica, 0)
         noise.n_drawn += DRAWN_TOGETHER
-
-
-cdef inline Py_ssize_t first_noise(const Job* job, size_t token) noexcept nogil:
-    """CBOW's noise words for a chunk's token are this draw and every NOISE_SETS-th after it. Each serves 8."""
-    return token // NOISE_SETS * job.negative // 8 * NOISE_SETS + token % NOISE_SETS
 
 
 cdef inline Py_ssize_t count_noise(const Job* job, float mean_pairs) noexcept nogil:

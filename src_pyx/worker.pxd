@@ -6,12 +6,13 @@ from block cimport BLOCK, Block
 from draws cimport RADIUS_RUN, Choice, Chunk, Text
 from intrinsics cimport has_bit
 from replica cimport Replica
+from strand cimport Strand
 from tile cimport Tile
 
 cdef enum:
     MAX_DEPTH = 128  # a Huffman tree of int64 counts has under 92 levels, and is grafted at most 32 deep
     RARE_LINK = 512  # the nodes from here on are seldom in the cache
-    BAGS = RADIUS_RUN  # CBOW's windows in one step, which so have one radius
+    BAGS = RADIUS_RUN  # CBOW's windows that have one radius, and the strands of a step
 
 
 cdef struct Job:
@@ -25,7 +26,7 @@ cdef struct Job:
     Py_ssize_t negative  # 0 without negative sampling
     float draws_per_pair  # the noise words that a block shares, for each pair that its average input has
     Py_ssize_t ring_mask
-    float step_limit  # see `split_step` and `bags_at_once`
+    float step_limit  # see `split_step` and `would_overshoot`
     float burst_limit  # see `set_rates`
     const Choice* alias
     const int32_t* links  # NULL without hierarchical softmax
@@ -54,6 +55,7 @@ cdef struct Path:
 cdef struct Worker:
     Block block
     Tile tile
+    Strand strand
     Replica replica
     Noise noise
     Path paths[2]  # of this centre and the next
@@ -74,9 +76,8 @@ cdef struct Worker:
     # For each of a step's bags.
     float* means
     float* mean_steps
-    # For each of their outputs.
+    # For each node on their paths.
     float** outputs
-    float** output_sinks
     float* signs
     float* scores
 

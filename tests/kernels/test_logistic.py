@@ -34,10 +34,12 @@ class ReferenceChunk:
             c: [*self.rows[low:c], *self.rows[c + 1 : high]] for c, low, high in zip(centres, lows, highs, strict=True)
         }
         self.loss = self.n_pairs = 0
-        for places in pieces(np.arange(self.first, last), self.shapes["bags" if options.cbow else "block"]):
-            repeats = sum(math.comb(n, 2) for word, n in Counter(self.rows[places].tolist()).items() if word >= 0)
-            for step in pieces(places, 1) if options.cbow and rate * repeats > STEP_LIMIT else [places]:
-                (self.bags if options.cbow else self.block)(step)
+        centres = np.arange(self.first, last)
+        if options.cbow:
+            self.cbow(centres)
+        else:
+            for places in pieces(centres, self.shapes["block"]):
+                self.block(places)
 
     def block(self, places):
         options, rows, shapes = self.options, self.rows, self.shapes
@@ -91,29 +93,54 @@ class ReferenceChunk:
             sides = np.hstack([0 * no, weights * (step == 0)]), np.hstack([no, 0 * weights])
             self.loss += reference.block_step(*self.matrices[:2], sources, [*noise, *targets], *sides, rates)
 
+    def cbow(self, centres):
+        bags, most_runs = self.shapes["bags"], self.shapes["strand"] if self.links is None else 1
+        self.stride = bags * max(1, math.ceil(len(centres) / (bags * most_runs)))
+        for turn in range(0, self.stride, bags):
+            step = centres[np.isin((centres - self.first) % self.stride, range(turn, turn + bags))]
+            if not self.overshoots(step, most_runs):
+                self.bags(step)
+                continue
+            for run in pieces(step, bags):
+                for places in pieces(run, 1) if self.overshoots(run, 1) else [run]:
+                    self.bags(places)
+
+    def overshoots(self, places, most_runs):
+        repeats = sum(math.comb(n, 2) for word, n in Counter(self.rows[places].tolist()).items() if word >= 0)
+        return self.rate * repeats > STEP_LIMIT * most_runs
+
     def bags(self, places):
-        """The gradients are all from before the step. The rows then move one at a time."""
-        negative, n_sets, steps = self.options.negative, self.shapes["noise_sets"], []
-        for centre in [place for place in places if place in self.contexts]:
-            word, mean = self.rows[centre], self.matrices[0][self.contexts[centre]].mean(axis=0)
-            outputs = [(-1, *pair) for pair in self.path(word)] if self.links is not None else []
-            if self.options.uses("negative"):
-                turn, own = divmod(centre - self.first, n_sets)
-                noise = self.noise[turn * negative // 8 * n_sets + own :: n_sets][:negative]
-                outputs += [(1, word, 1), *((1, other, 0) for other in noise if other != word)]
-            errors = []
-            for matrix, row, label in outputs:
-                score = self.matrices[matrix][row] @ mean * (2 * label - 1)
+        """The means are all from before the step. The outputs move in between: the paths, and then each strand's."""
+        negative, shapes, inputs = self.options.negative, self.shapes, self.matrices[0]
+        centres = [place for place in places if place in self.contexts]
+        self.means = {centre: inputs[self.contexts[centre]].mean(axis=0) for centre in centres}
+        self.steps = dict.fromkeys(centres, 0)
+        if self.links is not None:
+            self.move_outputs(-1, [(centre, *pair) for centre in centres for pair in self.path(self.rows[centre])], [])
+        for lead in range(shapes["bags"] if self.options.uses("negative") else 0):
+            strand = [centre for centre in centres if (centre - self.first) % shapes["bags"] == lead]
+            for centre in strand[:1]:
+                turn = (centre - self.first) % self.stride // (shapes["bags"] * shapes["noise_steps"])
+                parts = pieces(
+                    self.noise[(turn * shapes["bags"] + lead) * negative :][:negative], shapes["strand_noise"]
+                )
+                for noise in parts:
+                    targets = [(c, self.rows[c], 1) for c in strand if noise is parts[-1]]
+                    self.move_outputs(1, targets, [(c, row, 0) for c in strand for row in noise if row != self.rows[c]])
+        for centre in centres:
+            np.add.at(inputs, self.contexts[centre], self.steps[centre])
+        self.n_pairs += len(centres)
+
+    def move_outputs(self, matrix, own, shared):
+        """Each term is (centre, row, label). A step reads its `own` rows as they move, and the `shared` beforehand."""
+        outputs, before = self.matrices[matrix], self.matrices[matrix].copy()
+        for terms, source in (own, outputs), (shared, before):
+            for centre, row, label in terms:
+                score = before[row] @ self.means[centre] * (2 * label - 1)
                 self.loss += np.logaddexp(0, -score)
-                errors.append((matrix, row, self.rate * (2 * label - 1) * np.exp(-np.logaddexp(0, score))))
-            steps.append((centre, mean, errors))
-        self.n_pairs += len(steps)
-        for centre, mean, errors in steps:
-            mean_step = 0
-            for matrix, row, error in errors:
-                mean_step = mean_step + error * self.matrices[matrix][row]
-                self.matrices[matrix][row] += error * mean
-            np.add.at(self.matrices[0], self.contexts[centre], mean_step)
+                error = self.rate * (2 * label - 1) * np.exp(-np.logaddexp(0, score))
+                self.steps[centre] = self.steps[centre] + error * source[row]
+                outputs[row] += error * self.means[centre]
 
 
 def check(simd, sentences, n_words, options, scale=1.0, rate=0.02):
