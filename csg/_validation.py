@@ -39,8 +39,7 @@ def check_fields(settings: Any) -> None:
     """Check each field of a frozen dataclass, and make it a plain Python value."""
     for field in setting_fields(settings):
         value = getattr(settings, field.name)
-        unset = value is None and field.default is None
-        if not unset and not (callable(value) and field.metadata.get("or_callable")):
+        if value is not field.default and not (callable(value) and field.metadata.get("or_callable")):
             object.__setattr__(settings, field.name, checked(field.name, value, **field.metadata))
 
 

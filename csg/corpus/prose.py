@@ -23,14 +23,14 @@ _BLOCK = 2**18
 
 def prose_signs(text: Encoded) -> Array:
     """About how many tokens there are, how many are words with a comma or the like attached, and how many one alone."""
-    ids, ends_clause = text.ids, re.compile(_ENDS_CLAUSE)
+    ids = text.ids
     if len(ids) > SAMPLE_TOKENS:
         ids = ids[np.random.default_rng(0).integers(len(ids), size=SAMPLE_TOKENS)]
     ids, counts = np.unique(ids[ids != END], return_counts=True)
     signs = np.array([counts.sum(), 0, 0], float)
     for word, count in zip(text.words_at(ids), counts.tolist(), strict=True):
         if isinstance(word, str) and not word[-1:].isalnum():
-            signs[1:] += count * bool(ends_clause.fullmatch(word)), count * (word in _MARKS)
+            signs[1:] += count * bool(re.fullmatch(_ENDS_CLAUSE, word)), count * (word in _MARKS)
     return np.asarray(signs * max(1, len(text.ids) / SAMPLE_TOKENS))
 
 

@@ -140,7 +140,9 @@ def word_characters(keep_punctuation: bool, verbatim: bool) -> Array:
     """For each code point, whether it is part of a word."""
     table = np.full(sys.maxunicode + 1, keep_punctuation, np.uint8)
     if keep_punctuation:
-        table[[code for code in range(0x3001) if chr(code).isspace()]] = 0
+        table[:0x3001] = 0  # the last space is U+3000
+        for run in np.arange(0x3001, dtype="<u4").tobytes().decode("utf-32-le").split():
+            table[ord(run[0]) : ord(run[-1]) + 1] = 1
     else:
         # Marks hold Indic and Arabic words together, and the joiners Persian ones. Planes 2 and 3 are all Han.
         table[:0x20000] = [unicodedata.category(chr(code))[0] in "LMN" for code in range(0x20000)]

@@ -23,12 +23,14 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
-# Each compressor's suffix, the start of its files, and its `open`.
-COMPRESSORS: dict[str, tuple[bytes, Callable[..., Any]]] = {
-    ".gz": (rb"\x1f\x8b", partial(gzip.open, compresslevel=6)),
-    ".bz2": (rb"BZh[1-9](1AY&SY|\x17rE8P\x90)", bz2.open),
-    ".xz": (rb"\xfd7zXZ\x00", lzma.open),
-    ".zst": (rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18", zstd.open),
+_BZIP2_STARTS = tuple(b"BZh%d%s" % (size, mark) for size in range(1, 10) for mark in (b"1AY&SY", b"\x17rE8P\x90"))
+_ZSTD_STARTS = (b"\x28\xb5\x2f\xfd", *(b"%c\x2a\x4d\x18" % skipped for skipped in range(0x50, 0x60)))
+# Each compressor's suffix, the ways in which its files start, and its `open`.
+COMPRESSORS: dict[str, tuple[tuple[bytes, ...], Callable[..., Any]]] = {
+    ".gz": ((b"\x1f\x8b",), partial(gzip.open, compresslevel=6)),
+    ".bz2": (_BZIP2_STARTS, bz2.open),
+    ".xz": ((b"\xfd7zXZ\x00",), lzma.open),
+    ".zst": (_ZSTD_STARTS, zstd.open),
 }
 # Text packs to a tenth, or if very repetitive to a fiftieth. A bomb packs to a thousandth or less.
 MAX_EXPANSION, FREE_BYTES = 200, 2**28
@@ -136,8 +138,8 @@ class Source(io.BufferedIOBase):
 
     def decompressed(self) -> "Source":
         """By its content, since browsers unpack a download and leave its name."""
-        for suffix, (start, opener) in COMPRESSORS.items():
-            if re.match(start, self.start):
+        for suffix, (starts, opener) in COMPRESSORS.items():
+            if self.start.startswith(starts):
                 # Files made with zstd --long=31, as Reddit's dumps are, need the largest window.
                 options = {"options": {zstd.DecompressionParameter.window_log_max: 31}} if suffix == ".zst" else {}
                 meter = self.meter or Meter(self.label, lambda: self.n_read)
