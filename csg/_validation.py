@@ -18,6 +18,8 @@ def checked(name: str, value: Any, kind: type, **rules: Any) -> Any:
     """`value` as a plain `kind`, or an error that names the option."""
     if isinstance(value, rules.get("or_type", ())):
         return value
+    if isinstance(value, str) and value == rules.get("or_word"):
+        return str(value)
     if rules.get("or_bool") and isinstance(value, bool | np.bool_):
         return bool(value)
     if rules.get("many") and isinstance(value, tuple | list):
@@ -27,6 +29,7 @@ def checked(name: str, value: Any, kind: type, **rules: Any) -> Any:
     accepted: Any = {int: numbers.Integral, float: numbers.Real, bool: (bool, np.bool_)}.get(kind, kind)
     if not isinstance(value, accepted) or (kind is not bool and isinstance(value, bool)):
         wanted = f"True, False or {kind.__name__}s" if rules.get("or_bool") else f"of type {kind.__name__}"
+        wanted += f" or {rules['or_word']!r}" if "or_word" in rules else ""
         raise TypeError(f"{name} must be {wanted}, not {value!r}")
     if "choices" in rules and value not in rules["choices"]:
         raise ValueError(f"{name} must be one of {', '.join(rules['choices'])}, not {value!r}")

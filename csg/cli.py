@@ -106,6 +106,8 @@ def _add_training_arguments(sub: argparse.ArgumentParser) -> None:
         style: dict[str, Any] = {"action": argparse.BooleanOptionalAction}
         if rules["kind"] is not bool:
             style = {"type": rules["kind"], "choices": rules.get("choices")}
+        if "or_word" in rules:
+            style = {"type": _number_or(rules["or_word"]), "metavar": f"N|{rules['or_word']}"}
         if rules.get("many"):
             style = {
                 "type": _comma_separated(rules["kind"]),
@@ -124,6 +126,13 @@ def _add_training_arguments(sub: argparse.ArgumentParser) -> None:
     sub.add_argument("--checkpoint-seconds", type=float, default=300, help="between checkpoints (default: 300)")
     sub.add_argument("--progress", action=argparse.BooleanOptionalAction, help="by default, in a terminal")
     sub.add_argument("--distributed", action="store_true", help="train over all the ranks that mpiexec started")
+
+
+def _number_or(word: str) -> Callable[[str], int | str]:
+    def number(text: str) -> int | str:
+        return text if text == word else int(text)
+
+    return number
 
 
 def _comma_separated(kind: type) -> Callable[[str], tuple[Any, ...]]:

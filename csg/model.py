@@ -14,7 +14,7 @@ from csg._types import Array, Floats, PathLike, Word
 from csg._validation import checked, reject_unknown, setting_names
 from csg.corpus import Corpus, Reading
 from csg.corpus.corpus import Report
-from csg.corpus.text import Text, keep_chances
+from csg.corpus.text import MAX_BASKET, Text, keep_chances, window_radius
 from csg.engine.layout import INPUTS, NODES, OUTPUTS, Weights, block_lengths
 from csg.engine.logistic import noise_distribution
 from csg.engine.loss import mean_loss
@@ -199,7 +199,8 @@ class Model:
             corpus = Corpus(corpus, **vars(self.reading), threads=chosen.threads, progress=False)
         corpus = corpus.joined_like(self.reading)
         rows = corpus.rows_in(self.vectors.index)
-        text = Text.build(corpus.ids, rows, self.counts, chosen.sample or 0, chosen.window, chosen.shrink_window)
+        window = window_radius(chosen.window, corpus.ids)
+        text = Text.build(corpus.ids, rows, self.counts, chosen.sample or 0, window, chosen.shrink_window)
         return mean_loss(Weights.holding(self.blocks), text, chosen, self.counts, self.tree)
 
     def save(self, path: PathLike, format: str = "native") -> None:
@@ -217,7 +218,7 @@ class Model:
             self.counts,
             self.blocks[OUTPUTS] if options.uses("negative") else None,
             architecture=fasttext.CBOW if options.cbow else fasttext.SKIPGRAM,
-            window=options.window,
+            window=MAX_BASKET if options.window == "all" else options.window,
             epochs=max(1, len(self.history)),
             min_count=min(options.min_count, 2**31 - 1),
             negative=options.negative,

@@ -1,10 +1,11 @@
 """The training options, for Python and the command alike."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from csg._validation import check_fields, checked_threads, setting, setting_names
 from csg.corpus import MEMORY, Reading
+from csg.corpus.text import MAX_WINDOW
 from csg.vectors.subwords import BUCKETS, MAX_BUCKETS, Ngrams
 
 OBJECTIVES = ("negative", "softmax", "hierarchical")
@@ -23,7 +24,9 @@ class Options:
     architecture: str = setting("skipgram", str, "what predicts what", choices=("skipgram", "cbow"))
     solver: str | None = setting(None, str, "softmax only; counts by default", choices=("counts", "sgd"))
     dim: int = setting(100, int, "the length of a vector", low=1, high=2**16)
-    window: int = setting(5, int, "the most context words on each side", low=1, high=100_000)
+    window: int | Literal["all"] = setting(
+        5, int, "the most context words on each side; all for a whole basket", low=1, high=MAX_WINDOW, or_word="all"
+    )
     shrink_window: bool = setting(True, bool, "draw each window's radius from 1 to window")
     subwords: bool | tuple[int, ...] = setting(
         False, int, "also learn character n-grams, of 3 to 6 or of these lengths", many=True, or_bool=True
@@ -61,6 +64,8 @@ class Options:
             if len(names) != 1 and names != ("hierarchical", "negative"):
                 raise ValueError(f"objective={self.objective!r}: only hierarchical and negative can be combined")
             object.__setattr__(self, "objective", names[0] if len(names) == 1 else names)
+        if self.window == "all":
+            object.__setattr__(self, "shrink_window", False)
         if ngrams := self.ngrams:
             object.__setattr__(self, "subwords", (ngrams.shortest, ngrams.longest))
         rates = self.learning_rate if isinstance(self.learning_rate, tuple) else (self.learning_rate,)

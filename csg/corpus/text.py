@@ -8,6 +8,10 @@ import numpy as np
 from csg._kernels.arrays import CERTAIN, CHOICE
 from csg._types import Array
 
+MAX_WINDOW = 100_000
+MAX_BASKET = 10_000  # items, whose pairs take a second or so in each epoch
+_BLOCK = 2**20
+
 
 def keep_chances(counts: Array, sample: float) -> Array:
     """min(1, sqrt(T / c) + T / c) for each count c, with T = sample * tokens, but at least 1.
@@ -18,6 +22,22 @@ def keep_chances(counts: Array, sample: float) -> Array:
         return np.ones(len(counts))
     ratios = max(1, sample * counts.sum()) / np.maximum(counts, 1)
     return np.asarray(np.minimum(1, np.sqrt(ratios) + ratios))
+
+
+def window_radius(window: int | str, ids: Array) -> int:
+    """`window`, or for "all" one that reaches across the longest sentence."""
+    if isinstance(window, int):
+        return window
+    longest, last_end = 0, -1
+    for first in range(0, len(ids), _BLOCK):
+        ends = np.append(last_end, first + np.flatnonzero(ids[first : first + _BLOCK] < 0))
+        longest, last_end = max(longest, int(np.diff(ends).max(initial=0)) - 1), int(ends[-1])
+    if (longest := max(longest, len(ids) - last_end - 1)) > MAX_BASKET:
+        raise ValueError(
+            f'window="all" pairs every two items of a line, and takes up to {MAX_BASKET:,} in one, not {longest:,}; '
+            "put each basket on a line of its own, or give window a number"
+        )
+    return max(1, longest - 1)
 
 
 def stream_seed(*entropy: int) -> int:

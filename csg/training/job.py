@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from csg.corpus import Corpus
-from csg.corpus.text import Text
+from csg.corpus.text import Text, window_radius
 from csg.options import Options
 from csg.training.parallel.group import Group
 from csg.training.vocabulary import Vocabulary
@@ -28,12 +28,14 @@ class Job:
 
 def make_job(corpus: Corpus, vocabulary: Vocabulary, options: Options, group: Group) -> Job:
     assert options.sample is not None
+    with group.together():
+        window = window_radius(options.window, corpus.ids)
     text = Text.build(
         corpus.ids,
         vocabulary.rows,
         vocabulary.seen if vocabulary.is_counted else vocabulary.counts,
         options.sample,
-        options.window,
+        max(group.gather(window)),
         options.shrink_window,
         vocabulary.seen,
     )

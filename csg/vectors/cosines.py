@@ -1,11 +1,15 @@
 """Cosines against the rows of a matrix, for queries and for evaluation."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from csg import _kernels
 from csg._types import Array, Floats
+
+SCANS_A_SKETCH = 4  # making a sketch takes about as long as this many scans of the whole matrix
+NUMBERS_A_THREAD = 2**19  # fewer are scanned sooner than a thread wakes
 
 
 def unit(vectors: Array) -> Floats:
@@ -34,3 +38,21 @@ class Space:
         return _kernels.simd.search.nearest(
             self.matrix, self.inverse_lengths, unit(queries), min(topn, len(self.matrix)), _kernels.count_threads()
         )
+
+
+class Scanner:
+    """Answers single queries. Once there have been a few, it keeps a sketch of the matrix, which changes no answer."""
+
+    def __init__(self, space: Space, may_sketch: bool) -> None:
+        self._space = space
+        self._sketch: tuple[Array, Floats] | None = None
+        self._rows_until_sketch = SCANS_A_SKETCH * len(space.matrix) if may_sketch else math.inf
+
+    def nearest(self, direction: Floats, topn: int, n_rows: int) -> tuple[Array, Floats]:
+        """The nearest of the first `n_rows`, and their cosines."""
+        matrix, scales, kernel = self._space.matrix, self._space.inverse_lengths, _kernels.simd.scan
+        if self._sketch is None and self._rows_until_sketch <= 0:
+            self._sketch = kernel.sketch(matrix, scales, _kernels.count_threads())
+        self._rows_until_sketch -= n_rows
+        workers = min(_kernels.count_threads(), 1 + n_rows * matrix.shape[1] // NUMBERS_A_THREAD)
+        return kernel.nearest(matrix[:n_rows], scales[:n_rows], direction, topn, workers, self._sketch)

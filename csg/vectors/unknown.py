@@ -1,13 +1,14 @@
 """Words that have no vector: the known words that are spelt like them, and the error."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
+from csg._kernels.spelling import sieve
 from csg._types import Word
 
 LONGEST_SPELLING = 200  # characters of a word that are compared
 
 
-def near_spellings(word: str, spellings: Sequence[str], topn: int) -> list[int]:
+def near_spellings(word: str, words: list[Word], topn: int) -> list[int]:
     """The places of those within an edit for each three letters, up to three: fewest edits first, and then earliest.
 
     An edit adds, drops or changes a character, or swaps two neighbours.
@@ -15,10 +16,8 @@ def near_spellings(word: str, spellings: Sequence[str], topn: int) -> list[int]:
     from rapidfuzz import process
     from rapidfuzz.distance import OSA
 
-    most_edits = min(max(len(word) // 3, 1), 3)
-    found = process.extract(
-        word[:LONGEST_SPELLING], spellings, scorer=OSA.distance, score_cutoff=most_edits, limit=topn
-    )
+    word, most_edits = word[:LONGEST_SPELLING], min(max(len(word) // 3, 1), 3)
+    found = process.extract(word, sieve(word, words, most_edits), scorer=OSA.distance, score_cutoff=most_edits, limit=topn)
     return [place for _, _, place in found]
 
 

@@ -19,7 +19,7 @@ from csg.files.native import TensorFile, is_native, open_tensors, save_tensors
 from csg.files.precision import DTYPES, narrowed, widened
 from csg.vectors import embedding, evaluation, formats
 from csg.vectors.arguments import Terms, as_matrix, is_one_term, plain_words, refuse_zero
-from csg.vectors.cosines import Space, unit
+from csg.vectors.cosines import Scanner, Space, unit
 from csg.vectors.fitting import fit_subwords
 from csg.vectors.subwords import BUCKETS, Ngrams, Subwords, spellings
 from csg.vectors.unknown import UnknownWord, near_spellings
@@ -40,6 +40,8 @@ class Vectors:
     """How the corpus was read, if that is known."""
     counts: Array | None = None
     """How often each word was seen, if that is known."""
+    may_change = False
+    """Whether the matrix's owner may still write into it, so that searches must keep no copy."""
 
     def __init__(self, words: Iterable[Word], matrix: ArrayLike, subwords: Subwords | None = None) -> None:
         self.words = plain_words(words)
@@ -64,6 +66,10 @@ class Vectors:
     def __repr__(self) -> str:
         return f"<Vectors of {len(self):,} words x {self.dim}{', with subwords' if self.subwords else ''}>"
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Without what can be worked out again."""
+        return Vectors, (self.words, self.matrix, self.subwords), {"reading": self.reading, "counts": self.counts}
+
     def __len__(self) -> int:
         return len(self.words)
 
@@ -77,8 +83,7 @@ class Vectors:
         """A copy of one word's vector, or a matrix for a list of words."""
         if not is_one_term(words):
             return self._look_up(list(words))[0]  # type: ignore[arg-type]
-        row = self._find(words)
-        return np.array(self._look_up([words])[0][0] if row is None else self.matrix[row])
+        return np.array(self._look_up_one(words)[0])
 
     def _find(self, word: Any) -> int | None:
         row = self.index.get(word)
@@ -124,6 +129,12 @@ class Vectors:
             raise UnknownWord(words[lacking[0]], self.suggest, more)
         return vectors, rows
 
+    def _look_up_one(self, word: Any) -> tuple[Floats, int]:
+        if (row := self.index.get(word)) is not None:
+            return self.matrix[row], row
+        vectors, rows = self._look_up([word])
+        return vectors[0], int(rows[0])
+
     def tokenize(self, text: str) -> list[Word]:
         """The tokens of `text` as the corpus was read, known or not. Other tools' vectors split at whitespace."""
         (read,) = read_documents([checked("text", text, str)], self.reading or _PLAIN, 1)
@@ -146,12 +157,8 @@ class Vectors:
         """Known words that are spelt like `word`: in another case, and then by fewest edits and by frequency."""
         checked("topn", topn, int, low=0, high=2**31 - 1)
         cases = [self._find(each) for each in (checked("word", word, str), word.lower(), word.capitalize())]
-        rows = [row for row in cases if row is not None] + near_spellings(word, self._spellings, topn)
+        rows = [row for row in cases if row is not None] + near_spellings(word, self.words, topn)
         return [self.words[row] for row in dict.fromkeys(rows)][:topn]
-
-    @cached_property
-    def _spellings(self) -> list[str]:
-        return list(map(str, self.words))
 
     def subset(self, words: Iterable[Word], *, subwords: bool = True) -> "Vectors":
         """Only these words, in this order. `subwords=False` leaves out the n-grams, which take most of the room."""
@@ -196,10 +203,9 @@ class Vectors:
         for i, item in enumerate(items):
             term, weights[i] = item if isinstance(item, tuple) else (item, sign)
             if not isinstance(term, np.ndarray):
-                row = self._find(self._as_read(term))
-                vector = self._look_up([term])[0][0] if row is None else self.matrix[row]
+                vector, row = self._look_up_one(term)
                 vectors[i] = unit(vector) if normalize else vector
-                rows += [] if row is None else [row]
+                rows += [row] * (row >= 0)
             elif term.shape == (self.dim,) and np.isfinite(term).all():
                 vectors[i] = term
             else:
@@ -248,7 +254,15 @@ class Vectors:
         """
         vectors, weights, rows = self._query(positive, negative)
         refuse_zero(query := weights @ vectors)
-        return self._best(self._space(restrict_vocab).cosines(unit(query)), topn, rows)
+        space = self._space(restrict_vocab)
+        if topn is None:
+            return space.cosines(unit(query))
+        n = min(checked("topn", topn, int, low=0, high=2**62) + len(rows), len(space.matrix))
+        return self._ranking(*self._scanner.nearest(unit(query), n, len(space.matrix)), topn, rows) if n else []
+
+    @cached_property
+    def _scanner(self) -> Scanner:
+        return Scanner(self._space(None), not self.may_change)
 
     def most_similar_cosmul(
         self, positive: Terms = None, negative: Terms = None, topn: int | None = 10, restrict_vocab: int | None = None

@@ -1,3 +1,3 @@
-from . import logistic, merge, peak, search, softmax, spectral, subwords
+from . import logistic, merge, peak, scan, search, softmax, spectral, subwords
 
-__all__ = ["logistic", "merge", "peak", "search", "softmax", "spectral", "subwords"]
+__all__ = ["logistic", "merge", "peak", "scan", "search", "softmax", "spectral", "subwords"]

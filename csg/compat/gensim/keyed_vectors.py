@@ -39,6 +39,7 @@ class KeyedVectors:
         if self._native is None or not self._is_live(self._native):
             self._native = Vectors(self.index_to_key, self.vectors)
             self._native.words, self._native.index = self.index_to_key, self.key_to_index
+            self._native.may_change = self.vectors.flags.writeable
         return self._native
 
     def _is_live(self, native: Vectors) -> bool:

@@ -1,0 +1,3 @@
+from csg._types import Word
+
+def sieve(word: str, words: list[Word], most_edits: int) -> dict[int, str]: ...

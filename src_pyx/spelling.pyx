@@ -1,0 +1,39 @@
+"""A quick sieve for the words that could be within a few edits of another."""
+
+from libc.stdint cimport uint64_t
+
+
+cdef inline uint64_t character_bits(str word):
+    """A bit for each character. Those that share one only let more words through."""
+    cdef uint64_t bits = 0
+    cdef Py_UCS4 character
+    for character in word:
+        bits |= (<uint64_t>1) << (<unsigned>character & 63)
+    return bits
+
+
+cdef inline bint has_at_most(uint64_t bits, int n) noexcept nogil:
+    for _ in range(n):
+        bits &= bits - 1
+    return bits == 0
+
+
+def sieve(str word, list words, int most_edits):
+    """{place: spelling} of the `words`, str or int, that neither their length nor their characters rule out.
+
+    An edit changes the length by at most one, brings in at most one character, and takes out at most one.
+    """
+    cdef uint64_t bits, own = character_bits(word)
+    cdef bint may_be_number = has_at_most(own & ~character_bits("-0123456789"), most_edits)
+    cdef Py_ssize_t place, length = len(word)
+    cdef str spelling
+    found = {}
+    for place, other in enumerate(words):
+        if not may_be_number and not isinstance(other, str):
+            continue
+        spelling = other if type(other) is str else str(other)
+        if abs(len(spelling) - length) <= most_edits:
+            bits = character_bits(spelling)
+            if has_at_most(bits & ~own, most_edits) and has_at_most(own & ~bits, most_edits):
+                found[place] = spelling
+    return found
