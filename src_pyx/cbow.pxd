@@ -17,7 +17,8 @@ from strand cimport PLACES, STRAND, STRAND_NOISE, Strand, strand_step
 from worker cimport BAGS, RARE_LINK, Job, Worker, sink_for
 
 cdef enum:
-    # The steps that a noise word serves. With 1, analogies fall by a point on 17 million tokens; with 8, by two on 5.
+    # The steps that a set of noise words serves, or STRAND steps of one run. With 1, analogies fall by a point on 17
+    # million tokens; with 8, by two on 5 million.
     NOISE_STEPS = 3
 
 
@@ -27,7 +28,7 @@ cdef struct Step:
     Py_ssize_t stride
     Py_ssize_t n_runs
     Py_ssize_t length
-    Py_ssize_t turn  # the place of each run's first centre in its stretch of the chunk
+    Py_ssize_t first_draw  # of the first strand's noise words
 
 
 cdef inline Py_ssize_t run_length(const Worker* worker, Step step, Py_ssize_t run) noexcept nogil:
@@ -79,18 +80,13 @@ cdef inline void train_paths(const Job* job, Worker* worker, Py_ssize_t first, P
         update_bag(bag, worker.means + i * width, worker.mean_steps + i * width, width)
 
 
-cdef inline Py_ssize_t first_noise(const Job* job, size_t turn) noexcept nogil:
-    """The first of the draws that are the noise words of the window at this place in its stretch."""
-    return (turn // (BAGS * NOISE_STEPS) * BAGS + turn % BAGS) * job.negative
-
-
 cdef inline void train_strand(const Job* job, Worker* worker, Step step, Py_ssize_t lead) noexcept nogil:
     """Negative sampling for the window `lead` of each run."""
     cdef Strand* strand = &worker.strand
     cdef int32_t words[STRAND]
     cdef int32_t noise[PLACES]
     cdef Py_ssize_t i, j, at, centre, n_noise, last = worker.chunk.last - 1
-    cdef Py_ssize_t draw = first_noise(job, step.turn + lead), stop = draw + job.negative
+    cdef Py_ssize_t draw = step.first_draw + lead * job.negative, stop = draw + job.negative
     cdef Py_ssize_t n = step.n_runs - (lead >= run_length(worker, step, step.n_runs - 1))
     draw_up_to(job, worker, stop + job.negative)
     strand.n_windows, strand.has_steps = n, job.links != NULL
@@ -132,8 +128,8 @@ cdef inline void train_step(const Job* job, Worker* worker, Step step) noexcept 
         slide(job, worker, run_of(job, worker, step, i, worker.mean_steps), True)
 
 
-cdef inline bint would_overshoot(const Job* job, const Worker* worker, Step step, int most_runs) noexcept nogil:
-    """Whether the step's centres repeat so much that their steps would pile up on the same rows."""
+cdef inline int32_t count_repeats(const Worker* worker, Step step, int most_runs) noexcept nogil:
+    """The pairs of the step's centres that are the same word."""
     cdef int32_t words[STRAND * BAGS]
     cdef Py_ssize_t run, i, j
     cdef int32_t word, n_same = -most_runs * BAGS
@@ -144,28 +140,40 @@ cdef inline bint would_overshoot(const Job* job, const Worker* worker, Step step
     for i in range(most_runs * BAGS):
         for j in range(most_runs * BAGS):
             n_same += words[i] == words[j]
-    return worker.rate * n_same / 2 > job.step_limit * most_runs
+    return n_same // 2
+
+
+cdef inline bint may_share(const Job* job, const Worker* worker, Step step) noexcept nogil:
+    """Whether a step of all its runs is stable. Its windows' steps pile up on the rows that they have in common.
+
+    Those are the noise rows, and the more context rows, the more the words repeat and the wider the windows are.
+    """
+    cdef Py_ssize_t run, centre, widest = 0
+    for run in range(step.n_runs):
+        centre = step.first + run * step.stride
+        widest = max(widest, worker.highs[centre] - worker.lows[centre] - 1)
+    return worker.rate * (STRAND + count_repeats(worker, step, STRAND) * widest / <float>10) <= job.strand_limit
 
 
 cdef inline void train_cbow(const Job* job, Worker* worker) noexcept nogil:
     """Take the longest steps that are stable: of a run from each stretch, of one run, or of one window."""
-    cdef Py_ssize_t n = worker.chunk.last - worker.chunk.first, most_runs = STRAND if job.links == NULL else 1
-    cdef Py_ssize_t stride = (n + most_runs * BAGS - 1) // (most_runs * BAGS) * BAGS, turn, run, done = 0
+    cdef Py_ssize_t first = worker.chunk.first, n = worker.chunk.last - first
+    cdef Py_ssize_t most_runs = STRAND if job.links == NULL else 1, turn, done, place, wear = 0
+    cdef Py_ssize_t stride = (n + most_runs * BAGS - 1) // (most_runs * BAGS) * BAGS
     cdef Step step
-    for turn in range(worker.chunk.first, worker.chunk.last):
-        done += has_context(worker, turn)
-    worker.n_pairs += done
+    for place in range(first, first + n):
+        worker.n_pairs += has_context(worker, place)
     for turn from 0 <= turn < stride by BAGS:
-        done = 0
-        while turn + done // BAGS * stride + done % BAGS < n:
-            run = done // BAGS
-            step = Step(
-                worker.chunk.first + turn + run * stride + done % BAGS, stride, (n - turn + stride - 1) // stride, BAGS,
-                turn + done % BAGS,
-            )
-            if done or most_runs == 1 or would_overshoot(job, worker, step, STRAND):
+        done, place = 0, turn
+        while place < n:
+            step = Step(first + place, stride, (n - turn + stride - 1) // stride, BAGS, 0)
+            step.first_draw = (wear // (NOISE_STEPS * STRAND) * BAGS + done % BAGS) * job.negative
+            if done or most_runs == 1 or not may_share(job, worker, step):
                 step.n_runs = 1
-                if done % BAGS or would_overshoot(job, worker, step, 1):
+                if done % BAGS or worker.rate * count_repeats(worker, step, 1) > job.step_limit:
                     step.length = 1
             train_step(job, worker, step)
             done += step.n_runs * step.length
+            place = turn + done // BAGS * stride + done % BAGS
+            if done % BAGS == 0:
+                wear += STRAND if step.n_runs > 1 else NOISE_STEPS

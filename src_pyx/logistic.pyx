@@ -114,7 +114,7 @@ cdef class Trainer:
     weights: (rows, stride) float32, zero past `dim`, with a stride that is a multiple of 16. The input vectors
     come first. The output vectors start at row `first_output`, and the tree's nodes at row `first_node`.
     alias: from `sampling`, or None. links: a valid tree from `trees`, or None.
-    draws_per_pair, step_limit, burst_limit: for Skip-Gram's blocks; see `count_noise`, `split_step` and `set_rates`.
+    draws_per_pair and the limits: see `Job`.
     held: a bit for each row, or None. A held output row must not be that of a word in the text.
     """
 
@@ -126,7 +126,7 @@ cdef class Trainer:
         self, float[:, ::1] weights, Py_ssize_t dim, const int32_t[::1] ids, const Choice[::1] lookup, *,
         Py_ssize_t window, bint shrink, bint cbow, Py_ssize_t chunk_size, Py_ssize_t n_words,
         Py_ssize_t negative, const Choice[::1] alias, Py_ssize_t first_output,
-        float draws_per_pair, float step_limit, float burst_limit,
+        float draws_per_pair, float step_limit, float burst_limit, float strand_limit,
         const int32_t[::1] links, Py_ssize_t first_node, const uint64_t[::1] held,
     ):
         if (
@@ -152,7 +152,7 @@ cdef class Trainer:
         self.job.n_words = n_words
         self.job.dim, self.job.width = dim, whole_vectors(dim)
         self.job.draws_per_pair, self.job.burst_limit = draws_per_pair, burst_limit
-        self.job.step_limit, self.job.cbow = step_limit, cbow
+        self.job.step_limit, self.job.strand_limit, self.job.cbow = step_limit, strand_limit, cbow
         self.job.ring_mask = (1 << int(2 * negative * BAGS * cbow + 3 * MOST_NOISE).bit_length()) - 1
         self.job.first_output, self.job.first_node = first_output, first_node
         if alias is not None:
@@ -171,8 +171,7 @@ cdef class Trainer:
         cdef Py_ssize_t n_noise = MOST_PASSES * n_blocks * (count_noise(&self.job, band) + band) // 2
         n_noise += self.job.ring_mask
         if self.job.cbow:
-            n_noise = size * self.job.negative // (NOISE_STEPS * (STRAND if self.job.links == NULL else 1))
-            n_noise += 2 * self.job.ring_mask
+            n_noise = size * self.job.negative // STRAND + 2 * self.job.ring_mask
         return 2 * (size + 2 * window) + n_noise + (0 if self.job.links == NULL else TOP_NODES + size * MAX_DEPTH)
 
     def train(

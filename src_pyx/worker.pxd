@@ -26,7 +26,8 @@ cdef struct Job:
     Py_ssize_t negative  # 0 without negative sampling
     float draws_per_pair  # the noise words that a block shares, for each pair that its average input has
     Py_ssize_t ring_mask
-    float step_limit  # see `split_step` and `would_overshoot`
+    float step_limit  # see `split_step` and `train_cbow`
+    float strand_limit  # see `may_share`
     float burst_limit  # see `set_rates`
     const Choice* alias
     const int32_t* links  # NULL without hierarchical softmax

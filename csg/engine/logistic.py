@@ -21,8 +21,11 @@ STEP_OVERHEAD = 32  # a pair's sigmoid and bookkeeping take about as long as thi
 # and lose three points on analogies; with 2.7 they gain half a point, for a seventh more time.
 DRAWS_PER_CONTEXT = 2
 HEAVIEST_DRAW = 3.5  # the most of word2vec's draws that one stands for, past which quality falls
-STEP_LIMIT = 0.35  # on the rate times an input's context words in one pass: 0.45 costs quality, and 0.65 diverges
+# On the rate times an input's context words in one pass: 0.45 costs quality, and 0.65 diverges. CBOW holds the rate
+# times a run's repeats to the same.
+STEP_LIMIT = 0.35
 BURST_LIMIT = 0.6  # on a word's rate times its context words in one block, which four places reach at the defaults
+STRAND_LIMIT = 1.6  # on the load of CBOW's longest step, which is about 0.8 at the defaults; 3 can diverge
 CHUNK_COST = 2e8  # multiply-adds, or about 10 ms: the longest that a thread should keep the others waiting
 CHUNK_SIZES = 16, 2048  # tokens: by the greater, a chunk's set-up costs nothing, and shuffling still mixes the text
 
@@ -86,6 +89,7 @@ class Logistic:
             draws_per_pair=draws_per_pair(self._options.negative),
             step_limit=STEP_LIMIT,
             burst_limit=BURST_LIMIT,
+            strand_limit=STRAND_LIMIT,
             links=self._tree,
             first_node=firsts.get(NODES, 0),
             held=bit_set(held) if held is not None and held.any() else None,

@@ -10,7 +10,7 @@ from support import assert_same_changes, make_text, matrices_of, random_weights,
 from csg import Options, reference
 from csg._kernels.sampling import alias_table, chunk_noise, chunk_tokens, chunk_windows
 from csg._kernels.trees import huffman_tree
-from csg.engine.logistic import BURST_LIMIT, STEP_LIMIT, Logistic, draws_per_pair, noise_distribution
+from csg.engine.logistic import BURST_LIMIT, STEP_LIMIT, STRAND_LIMIT, Logistic, draws_per_pair, noise_distribution
 
 SEED = 7
 OBJECTIVES = ["negative", "hierarchical", ("hierarchical", "negative")]
@@ -95,19 +95,21 @@ class ReferenceChunk:
 
     def cbow(self, centres):
         bags, most_runs = self.shapes["bags"], self.shapes["strand"] if self.links is None else 1
-        self.stride = bags * max(1, math.ceil(len(centres) / (bags * most_runs)))
-        for turn in range(0, self.stride, bags):
-            step = centres[np.isin((centres - self.first) % self.stride, range(turn, turn + bags))]
-            if not self.overshoots(step, most_runs):
+        self.wear, stride = 0, bags * max(1, math.ceil(len(centres) / (bags * most_runs)))
+        for turn in range(0, stride, bags):
+            step = centres[np.isin((centres - self.first) % stride, range(turn, turn + bags))]
+            widest = max((len(self.contexts.get(centre, ())) for centre in step[::bags]), default=0)
+            if most_runs > 1 and self.rate * (most_runs + self.repeats(step) * widest / 10) <= STRAND_LIMIT:
                 self.bags(step)
+                self.wear += most_runs if len(step) > bags else self.shapes["noise_steps"]
                 continue
             for run in pieces(step, bags):
-                for places in pieces(run, 1) if self.overshoots(run, 1) else [run]:
+                for places in pieces(run, 1) if self.rate * self.repeats(run) > STEP_LIMIT else [run]:
                     self.bags(places)
+                self.wear += self.shapes["noise_steps"]
 
-    def overshoots(self, places, most_runs):
-        repeats = sum(math.comb(n, 2) for word, n in Counter(self.rows[places].tolist()).items() if word >= 0)
-        return self.rate * repeats > STEP_LIMIT * most_runs
+    def repeats(self, places):
+        return sum(math.comb(n, 2) for word, n in Counter(self.rows[places].tolist()).items() if word >= 0)
 
     def bags(self, places):
         """The means are all from before the step. The outputs move in between: the paths, and then each strand's."""
@@ -119,14 +121,11 @@ class ReferenceChunk:
             self.move_outputs(-1, [(centre, *pair) for centre in centres for pair in self.path(self.rows[centre])], [])
         for lead in range(shapes["bags"] if self.options.uses("negative") else 0):
             strand = [centre for centre in centres if (centre - self.first) % shapes["bags"] == lead]
-            for centre in strand[:1]:
-                turn = (centre - self.first) % self.stride // (shapes["bags"] * shapes["noise_steps"])
-                parts = pieces(
-                    self.noise[(turn * shapes["bags"] + lead) * negative :][:negative], shapes["strand_noise"]
-                )
-                for noise in parts:
-                    targets = [(c, self.rows[c], 1) for c in strand if noise is parts[-1]]
-                    self.move_outputs(1, targets, [(c, row, 0) for c in strand for row in noise if row != self.rows[c]])
+            first_draw = (self.wear // (shapes["noise_steps"] * shapes["strand"]) * shapes["bags"] + lead) * negative
+            parts = pieces(self.noise[first_draw : first_draw + negative], shapes["strand_noise"])
+            for noise in parts:
+                targets = [(c, self.rows[c], 1) for c in strand if noise is parts[-1]]
+                self.move_outputs(1, targets, [(c, row, 0) for c in strand for row in noise if row != self.rows[c]])
         for centre in centres:
             np.add.at(inputs, self.contexts[centre], self.steps[centre])
         self.n_pairs += len(centres)

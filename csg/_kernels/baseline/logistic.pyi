@@ -23,6 +23,7 @@ class Trainer:
         draws_per_pair: float,
         step_limit: float,
         burst_limit: float,
+        strand_limit: float,
         links: Array | None,
         first_node: int,
         held: Array | None,
