@@ -14,13 +14,13 @@ from typing import Any
 import csg
 from csg import _kernels
 from csg._types import Word
-from csg._validation import setting_fields, setting_names
-from csg.corpus import Reading
 from csg.files.native import check_replaceable, kind_of
 from csg.files.precision import DTYPES
 from csg.files.saving import check_writable, protect
 from csg.model import check_model_name, vectors_of
 from csg.progress import Forgiving
+from csg.summary import count_phrases, reading_lines, training_line
+from csg.training.call import SETTINGS
 from csg.training.parallel import group_of, launched_world
 from csg.vectors import formats
 from csg.vectors.benchmark_files import holds_analogies
@@ -95,13 +95,14 @@ def _parser() -> argparse.ArgumentParser:
 
     command(info, reads=False).add_argument("file", nargs="?", help="a model, vector or saved corpus file")
     command(demo, reads=False, prints=False)
+    command(walkthrough, reads=False, prints=False)
     return parser
 
 
 def _add_training_arguments(sub: argparse.ArgumentParser) -> None:
     sub.add_argument("corpus", nargs="+", help="text files, tables, archives, folders, a saved Corpus, or - for stdin")
     sub.add_argument("-o", "--output", required=True, help="the model file to write")
-    for field in (*setting_fields(csg.Options), *setting_fields(Reading)):
+    for field in SETTINGS:
         rules = field.metadata
         style: dict[str, Any] = {"action": argparse.BooleanOptionalAction}
         if rules["kind"] is not bool:
@@ -196,36 +197,18 @@ def train(arguments: Arguments) -> None:
         corpus = arguments.corpus[0] if len(arguments.corpus) == 1 else list(map(Path, arguments.corpus))
         if isinstance(corpus, str) and kind_of(corpus):
             corpus = csg.Corpus.load(corpus)
-    names = [*setting_names(csg.Options), *setting_names(Reading), "checkpoint", "checkpoint_seconds", "progress"]
+    names = [*(field.name for field in SETTINGS), "checkpoint", "checkpoint_seconds", "progress"]
     options = {name: value for name, value in vars(arguments).items() if name in names}
     freeze = _keys(vectors_of(init), arguments.freeze) if init else arguments.freeze
     model = csg.train(corpus, init=init, freeze=freeze, comm=comm, **options)
     if group.leads:
         model.save(arguments.output)
-        summary = _training_summary(model, time.perf_counter() - began)
-        print(
-            f"{model.report}\n{_reading_summary(model.reading)}{summary}; saved {arguments.output}",
-            file=Forgiving(sys.stdout),
-        )
+        ending = f"{_timed_training(model, began)}; saved {arguments.output}"
+        print(model.report, *reading_lines(model.reading), ending, sep="\n", file=Forgiving(sys.stdout))
 
 
-def _reading_summary(reading: Reading) -> str:
-    """What the text decided."""
-    lines = {
-        "prose": "tokenizer: prose, which strips punctuation from the edges of words\n",
-        "whitespace": "" if reading.separator else "tokenizer: whitespace, which keeps every token as it is\n",
-    }.get(str(reading.tokenizer), "")
-    return lines + (f"{_count_phrases(reading):,} phrases\n" if reading.phrases else "")
-
-
-def _count_phrases(reading: Reading) -> int:
-    return 0 if isinstance(reading.phrases, bool) else sum(map(len, reading.phrases.passes))
-
-
-def _training_summary(model: csg.Model, seconds: float) -> str:
-    speed = sum(epoch.tokens for epoch in model.history) / sum(epoch.seconds for epoch in model.history)
-    last = model.history[-1]
-    return f"{last.epoch} epochs at {speed:,.0f} words/s, loss {last.loss:.4f}, {seconds:.1f} s in all"
+def _timed_training(model: csg.Model, began: float) -> str:
+    return f"{training_line(model.history)}, {time.perf_counter() - began:.1f} s in all"
 
 
 def _print_ranking(ranking: Ranking, as_json: bool) -> None:
@@ -294,11 +277,11 @@ def info(arguments: Arguments) -> None:
     elif kind_of(arguments.file) == "corpus":
         corpus = csg.Corpus.load(arguments.file)
         facts = {"tokens": corpus.n_tokens, "words": len(corpus.counts), **corpus.reading.to_json()}
-        facts["phrases"] = _count_phrases(corpus.reading)
+        facts["phrases"] = count_phrases(corpus.reading)
     elif isinstance(opened := _open(arguments.file), csg.Vectors):
         facts = {"words": len(opened), "dim": opened.dim, **(vars(opened.subwords.ngrams) if opened.subwords else {})}
     else:
-        facts = {"words": len(opened.words), **opened.options.flat(), "phrases": _count_phrases(opened.reading)}
+        facts = {"words": len(opened.words), **opened.options.flat(), "phrases": count_phrases(opened.reading)}
         facts |= opened.plan.to_json() if opened.plan else {}
         facts |= dataclasses.asdict(opened.report) if opened.report else {}
         facts |= {
@@ -316,8 +299,13 @@ def demo(_: Arguments) -> None:
     began = time.perf_counter()
     model = csg.train(corpus, min_count=20, epochs=20)
     print(f"The standard library's docs, docstrings and comments: {model.report}")
-    print(
-        f"{_training_summary(model, time.perf_counter() - began)} ({_kernels.ISA}, {model.options.threads} threads)\n"
-    )
+    print(f"{_timed_training(model, began)} ({_kernels.ISA}, {model.options.threads} threads)\n")
     for word in filter(model.vectors.__contains__, WORDS):
         print(f"{word:>10}: {', '.join(near for near, _ in model.vectors.most_similar(word, topn=6))}")
+
+
+def walkthrough(_: Arguments) -> None:
+    """Print every number of one Skip-Gram step, in NumPy and in the kernel."""
+    from csg.walkthrough import steps
+
+    print(*steps(), sep="\n")

@@ -22,6 +22,7 @@ from csg.engine.tree import check_tree, log_probabilities
 from csg.files.native import TensorFile, check_name, open_tensors, save_tensors
 from csg.options import Options
 from csg.plan import Plan
+from csg.summary import reading_lines, training_line
 from csg.vectors import Vectors
 from csg.vectors.arguments import as_matrix, is_one_term
 from csg.vectors.formats import fasttext
@@ -100,6 +101,20 @@ class Model:
 
     def __repr__(self) -> str:
         return f"<Model of {len(self.words):,} words x {self.options.dim}, objective={self.options.objective!r}>"
+
+    def summary(self) -> str:
+        """What was read, what ran and how it ended, in a few lines. A notebook shows this for a model."""
+        options, names = self.options, ("architecture", "window", "subwords", "sample", "learning_rate", "threads")
+        lines = [repr(self), ", ".join(f"{name}={getattr(options, name)!r}" for name in names)]
+        lines += [
+            *([str(self.report)] if self.report else []),
+            *reading_lines(self.reading),
+            training_line(self.history),
+        ]
+        return "\n".join([*lines, f"first words: {', '.join(f'{word!r:.40}' for word in self.words[:10])}"])
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(self.summary() if len(printer.stack) == 1 else repr(self))
 
     @property
     def words(self) -> list[Word]:

@@ -51,7 +51,9 @@ def progress_bar(show: bool | None, **style: Any) -> Iterator[Any]:
     if not show:
         yield _Unseen()
         return
-    from tqdm.auto import tqdm
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "IProgress not found")  # a notebook with no widgets gets a bar of text
+        from tqdm.auto import tqdm
 
     stream: Any = Forgiving(sys.stderr)
     with tqdm(unit_scale=True, dynamic_ncols=True, file=stream, **style) as bar:

@@ -1,11 +1,8 @@
-import json
-from pathlib import Path
-
 import pytest
 from hypothesis import HealthCheck, settings
 from support import topic_sentences
 
-from csg import _kernels
+from csg import _kernels, walkthrough
 
 settings.register_profile(
     "csg", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
@@ -22,7 +19,7 @@ def simd(request, monkeypatch):
 
 @pytest.fixture(scope="session")
 def worked():
-    return json.loads((Path(__file__).parent / "data" / "worked_example.json").read_text())
+    return walkthrough.example()
 
 
 @pytest.fixture(scope="session")

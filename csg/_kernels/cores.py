@@ -2,6 +2,7 @@
 
 import importlib
 import os
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from csg._kernels.control_groups import cpu_limit
@@ -21,6 +22,12 @@ else:
     try:
         machine = importlib.import_module("csg._kernels.machine")
         machine.thread_limit()
+    except ModuleNotFoundError:
+        raise ImportError(
+            f"csg's kernels are not built in {Path(__file__).parents[2]}. Python looks in the current folder first, so "
+            "inside a clone it finds this source in place of any installed csg. Start Python in another folder, or "
+            "build here with: pip install -e ."
+        ) from None
     finally:
         for _name in _ours:
             del os.environ[_name]

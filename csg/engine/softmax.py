@@ -105,7 +105,7 @@ def batches_from_text(
         sizes.append(size)
     all_centres, all_sizes = np.concatenate(centres), np.concatenate(sizes)
     batch = _assign_batches(all_centres, all_sizes, batch_size, most_heads or math.inf)
-    return _batches(all_centres, np.concatenate(contexts), all_sizes, batch, text.n_words, cbow)
+    return batches_of(all_centres, np.concatenate(contexts), all_sizes, batch, text.n_words, cbow)
 
 
 def _assign_batches(centres: Array, sizes: Array, batch_size: int, most_heads: float) -> Array:
@@ -123,7 +123,8 @@ def _assign_batches(centres: Array, sizes: Array, batch_size: int, most_heads: f
     return np.array(batches, np.int64)
 
 
-def _batches(centres: Array, contexts: Array, sizes: Array, batch: Array, n_words: int, cbow: bool) -> Batches:
+def batches_of(centres: Array, contexts: Array, sizes: Array, batch: Array, n_words: int, cbow: bool) -> Batches:
+    """Window i has centres[i] and the next sizes[i] of `contexts`, and is in batch[i]."""
     n_batches = int(batch.max(initial=-1)) + 1
     if cbow:
         inputs, input_starts = contexts, np.append(0, np.cumsum(sizes))

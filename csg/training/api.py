@@ -1,23 +1,22 @@
 """`csg.train`: from the caller's arguments, through each stage in turn, to a Model."""
 
 import math
-from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from csg._types import PathLike, Word
 from csg._validation import checked
 from csg.corpus import Corpus
 from csg.corpus.sources import resolve
 from csg.model import Model
 from csg.options import Options
+from csg.training.call import TrainCall, UntrainedCall, split_call, taking
 from csg.training.checkpoint import Checkpoint
 from csg.training.export import to_model, to_untrained_model
 from csg.training.initialise import first_state, row_paces
 from csg.training.job import make_job
 from csg.training.learning import checked_for_learning
-from csg.training.loop import Callback, Loop
+from csg.training.loop import Loop
 from csg.training.origin import Origin
 from csg.training.parallel import group_of, sharing
 from csg.training.parallel.group import Group
@@ -28,23 +27,9 @@ from csg.training.spreading import Spreader
 from csg.training.vocabulary import check_overlap, choose_vocabulary
 from csg.vectors import Vectors
 
-if TYPE_CHECKING:
-    from mpi4py import MPI
 
-
-def train(
-    corpus: Any,
-    *,
-    init: Model | Vectors | None = None,
-    freeze: Iterable[Word] = (),
-    update_vocabulary: bool = True,
-    checkpoint: PathLike | None = None,
-    checkpoint_seconds: float = 300,
-    callbacks: Iterable[Callback] = (),
-    progress: bool | None = None,
-    comm: "MPI.Intracomm | None" = None,
-    **options: Any,
-) -> Model:
+@taking(TrainCall)
+def train(corpus: Any, **keywords: Any) -> Model:
     """Train word vectors.
 
     corpus: a `Corpus`, or anything that `Corpus` takes.
@@ -56,26 +41,23 @@ def train(
     callbacks: each is called as `callback(model, record)` after every epoch, and returns True to stop.
     progress: whether to show progress bars; by default, in terminals and notebooks.
     comm: an MPI communicator, whose ranks all make this call and train one model.
-    options: the fields of `csg.Options` (objective, architecture, solver, dim, window, shrink_window, subwords,
-        buckets, min_count, max_vocab, sample, negative, noise_exponent, learning_rate, epochs, batch_size, threads,
-        seed, deterministic, memory), and `Corpus`'s
-        column, encoding, errors, lowercase, tokenizer, separator, verbatim and phrases.
     """
-    group = group_of(comm)
+    call, options = split_call(corpus, keywords)
+    group = group_of(call.comm)
     with group.together():
-        origin = Origin.of(init, freeze, checked("update_vocabulary", update_vocabulary, bool))
+        origin = Origin.of(call.init, call.freeze, checked("update_vocabulary", call.update_vocabulary, bool))
         request = make_request(corpus, options, origin)
-        checked("checkpoint_seconds", checkpoint_seconds, float, low=0, high=math.inf)
-        callbacks = list(callbacks)
+        checked("checkpoint_seconds", call.checkpoint_seconds, float, low=0, high=math.inf)
+        callbacks = list(call.callbacks)
         if not all(map(callable, callbacks)):
             raise TypeError("each of callbacks must be a function of the model and the epoch's record")
         if choose_solver(request.options) == "counts" and group.size > 1:
             raise ValueError('solver="counts" runs on one machine; use solver="sgd" or objective="negative" over MPI')
-    file = None if checkpoint is None else Checkpoint(checkpoint, checkpoint_seconds, group)
+    file = None if call.checkpoint is None else Checkpoint(call.checkpoint, call.checkpoint_seconds, group)
     saved = file.saved if file else None
     with group.together():
         chosen = file.resumed_options(request) if file and saved else request.options
-    progress = progress if group.leads else False
+    progress = call.progress if group.leads else False
     corpus, chosen = _read(corpus, chosen, group, progress)
     if file:
         file.identify(request, corpus, origin)
@@ -100,10 +82,11 @@ def train(
         solver = solver_for(plan.options)(plan, job, state, row_paces(state.weights, plan, vocabulary, origin))
         spreader = Spreader(plan, job, state, origin) if state.subwords else None
     export = partial(to_model, state, plan, vocabulary, origin)
-    Loop(solver, spreader, export, group, file, callbacks).run(init is None, progress)
+    Loop(solver, spreader, export, group, file, callbacks).run(call.init is None, progress)
     return export(final=True) if origin.is_trained else checked_for_learning(export(final=True))
 
 
+@taking(UntrainedCall)
 def untrained(corpus: Any, *, init: Model | Vectors | None = None, **options: Any) -> Model:
     """The model that `train` would start from: the corpus's words and counts, with random vectors for the new ones.
 

@@ -22,6 +22,11 @@ def sif_weights(counts: Array | None, n_words: int) -> Floats:
     return np.append(SIF_SMOOTHING / (SIF_SMOOTHING + shares / shares.sum()), 1).astype(np.float32)
 
 
+def check_documents(documents: Any) -> None:
+    if isinstance(documents, str | bytes) or hasattr(documents, "columns"):
+        raise TypeError("give a list or a column of texts; for one text, pass [text]")
+
+
 def embed(
     documents: Iterable[Any],
     reading: Reading,
@@ -30,8 +35,7 @@ def embed(
     dim: int,
 ) -> Floats:
     """look_up: gives some words' vectors, which are zeros if it has none, and their rows in `weights`."""
-    if isinstance(documents, str | bytes) or hasattr(documents, "columns"):
-        raise TypeError("embed takes a list or a column of texts; for one text, pass [text]")
+    check_documents(documents)
     means, n = np.zeros((len(documents) if isinstance(documents, Sized) else 0, dim), np.float32), 0
     for text in read_documents(documents, reading, threads := _kernels.count_threads()):
         vectors, rows = look_up(text.words_at(np.arange(len(text.offsets) - 1)))

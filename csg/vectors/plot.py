@@ -67,12 +67,10 @@ def loss_curve(history: Sequence[Any], path: PathLike | None = None) -> "Figure"
 
 def _canvas(width: float, height: float) -> tuple["Figure", "Axes"]:
     try:
-        from matplotlib.backends.backend_agg import FigureCanvasAgg
-        from matplotlib.figure import Figure
+        from csg.vectors.figure import Picture
     except ImportError as error:
         raise ImportError("pictures need Matplotlib: install csg with its [plot] extra") from error
-    figure = Figure((width, height), dpi=120)
-    FigureCanvasAgg(figure)
+    figure = Picture(width, height)
     return figure, figure.add_subplot()
 
 

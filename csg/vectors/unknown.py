@@ -17,7 +17,9 @@ def near_spellings(word: str, words: list[Word], topn: int) -> list[int]:
     from rapidfuzz.distance import OSA
 
     word, most_edits = word[:LONGEST_SPELLING], min(max(len(word) // 3, 1), 3)
-    found = process.extract(word, sieve(word, words, most_edits), scorer=OSA.distance, score_cutoff=most_edits, limit=topn)
+    found = process.extract(
+        word, sieve(word, words, most_edits), scorer=OSA.distance, score_cutoff=most_edits, limit=topn
+    )
     return [place for _, _, place in found]
 
 

@@ -230,3 +230,22 @@ def test_the_logger_reports_the_plan_and_each_epoch(sentences, caplog):
     assert [line.split(",")[0] for line in epochs] == [
         f"epoch {e.epoch} of 2: loss {e.loss:.4f}" for e in model.history
     ]
+
+
+@pytest.mark.parametrize("objective", ["negative", "hierarchical", "softmax"])
+def test_a_whole_basket_is_one_window(objective, tmp_path):
+    baskets = [list(range(40)), [1, 2], [3]] * 20
+    model = csg.train(baskets, objective=objective, window="all", sample=0, epochs=2, dim=4, seed=0)
+    assert model.history[0].pairs == pytest.approx(20 * (40 * 39 + 2))
+    model.save(tmp_path / "model.safetensors")
+    longer = [[i % 40 for i in range(60)]]
+    assert csg.load(tmp_path / "model.safetensors").loss(longer) == model.loss(longer, window=59)
+    with pytest.raises(ValueError, match="each basket on a line of its own"):
+        csg.train([[1, 2] * 5001], window="all")
+
+
+@pytest.mark.parametrize(("n_words", "window"), [(50, 50), (100, 100), (300, 500)])
+def test_cbow_is_stable_when_wide_windows_hold_most_words(n_words, window):
+    walks = np.random.default_rng(0).integers(n_words, size=(20, 1000))
+    model = csg.train(walks, architecture="cbow", window=window, sample=0, epochs=3, seed=1, threads=1)
+    assert max(epoch.loss for epoch in model.history) < 3

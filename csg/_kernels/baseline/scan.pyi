@@ -2,5 +2,10 @@ from csg._types import Array, Floats
 
 def sketch(matrix: Floats, scales: Floats, n_workers: int) -> tuple[Array, Floats]: ...
 def nearest(
-    matrix: Floats, scales: Floats, query: Floats, topn: int, n_workers: int, sketched: tuple[Array, Floats] | None = None
+    matrix: Floats,
+    scales: Floats,
+    query: Floats,
+    topn: int,
+    n_workers: int,
+    sketched: tuple[Array, Floats] | None = None,
 ) -> tuple[Array, Floats]: ...
