@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import applications, corpora, defaults, release, report, softmax, subwords, training, vectors
+from benchmarks import applications, corpora, defaults, release, report, softmax, subwords, training, uses, vectors
 from benchmarks.harness import ROOT, Run
 
 
@@ -35,6 +35,7 @@ SUITES = {
         kernels,
         *(release.released, release.released_wide, release.busy, training.second_text),
         *(corpora.reading, corpora.large, applications.chinese, applications.graph, vectors.vectors),
+        *(uses.documents, uses.baskets, uses.serving),
     )
 }
 

@@ -9,12 +9,12 @@ from libc.math cimport rintf, sqrtf
 from libc.stdint cimport int8_t, int16_t, int32_t, int64_t
 
 from heap cimport replace_worst
-from simd cimport LANES, load, splat, sum_lanes, vec
+from simd cimport LANES, load, splat, store, sum_lanes, vabs, vec, vmax
 
 import numpy as np
 
 cdef enum:
-    GROUP = 16  # codes: a row has a whole number of these
+    GROUP = 32  # codes: a row has a whole number of these
     ROWS = 4  # multiplied at once
     QUERY_SCALE = 32767  # of a unit query, with which no sum of 65,536 products overflows
 
@@ -35,8 +35,13 @@ cdef void sketch_row(
 ) noexcept nogil:
     cdef Py_ssize_t k
     cdef float code, peak = 0
-    for k in range(dim):
-        peak = max(peak, abs(row[k] * scale))
+    cdef vec peaks = splat(0)
+    for k from 0 <= k <= dim - LANES by LANES:
+        peaks = vmax(peaks, vabs(load(row + k)))
+    store(errors, peaks)
+    for k in range(min(dim, <Py_ssize_t>LANES)):
+        peak = max(peak, errors[k], abs(row[dim - 1 - k]))
+    peak *= scale
     cdef float step = peak / 127, per_step = 127 / peak if peak > 0 else 0
     for k in range(dim):
         code = rintf(row[k] * scale * per_step)

@@ -1,6 +1,9 @@
 """A quick sieve for the words that could be within a few edits of another."""
 
+from cpython.list cimport PyList_GetItem
 from libc.stdint cimport uint64_t
+
+from intrinsics cimport prefetch
 
 
 cdef inline uint64_t character_bits(str word):
@@ -27,8 +30,13 @@ def sieve(str word, list words, int most_edits):
     cdef bint may_be_number = has_at_most(own & ~character_bits("-0123456789"), most_edits)
     cdef Py_ssize_t place, length = len(word)
     cdef str spelling
+    cdef char* ahead
     found = {}
     for place, other in enumerate(words):
+        # The words of a large vocabulary lie all over memory.
+        ahead = <char*>PyList_GetItem(words, min(place + 24, len(words) - 1))
+        prefetch(ahead)
+        prefetch(ahead + 63)
         if not may_be_number and not isinstance(other, str):
             continue
         spelling = other if type(other) is str else str(other)

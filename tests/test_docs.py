@@ -3,7 +3,6 @@
 import importlib.util
 import os
 import re
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -28,7 +27,6 @@ def _example_files(sentences, tmp_path, monkeypatch):
         Path(name).write_text("\n".join(map(" ".join, rows[i::3])))
     Path("questions-words.txt").write_text(": family\nman king woman queen\n")
     Path("wordsim353.tsv").write_text("king\tqueen\t9\nking\twater\t1\n")
-    shutil.copytree(ROOT / "tests" / "data", "tests/data")
     csg.train("corpus.txt").save("model.safetensors")
     gensim.models.Word2Vec(rows, epochs=1).save("old.model")
 

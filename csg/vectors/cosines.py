@@ -8,7 +8,7 @@ import numpy as np
 from csg import _kernels
 from csg._types import Array, Floats
 
-SCANS_A_SKETCH = 4  # making a sketch takes about as long as this many scans of the whole matrix
+SCANS_A_SKETCH = 6  # making a sketch takes about as long as this many scans of the whole matrix
 NUMBERS_A_THREAD = 2**19  # fewer are scanned sooner than a thread wakes
 
 

@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import repeat
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -87,7 +88,7 @@ class Vectors:
 
     def _find(self, word: Any) -> int | None:
         row = self.index.get(word)
-        if row is None and isinstance(word, str):
+        if row is None and isinstance(word, str) and not word.isascii():
             return self.index.get(
                 unicodedata.normalize("NFC", word), self.index.get(unicodedata.normalize("NFD", word))
             )
@@ -111,7 +112,10 @@ class Vectors:
 
     def _gather(self, words: Sequence[Any]) -> tuple[Floats, Array]:
         """The vectors of some tokens, and their rows. One with no row gets -1, and its subwords' vector or zeros."""
-        rows = np.array([-1 if (row := self._find(word)) is None else row for word in words], np.int64)
+        rows = np.fromiter(map(self.index.get, words, repeat(-1)), np.int64, len(words))
+        for i in np.flatnonzero(rows < 0).tolist():
+            if (row := self._find(words[i])) is not None:
+                rows[i] = row
         if not len(unseen := np.flatnonzero(rows < 0)):
             return self.matrix[rows], rows
         vectors = np.zeros((len(rows), self.dim), np.float32)
