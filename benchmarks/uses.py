@@ -39,8 +39,12 @@ def _classify(way: str, path: Path, seed: int) -> Figures:
 
     training, held_out, labels, answers = train_test_split(*_read_table(path), random_state=seed)
     vectors, texts = csg.train(training, lowercase=True, seed=seed).vectors, training + held_out
-    if way == "split":
-        seconds, means = _gensim_means(vectors, [text.split() for text in texts])
+    if way in ("split", "simple_preprocess"):
+        from gensim.utils import simple_preprocess
+
+        splitting, documents = timed(lambda: list(map(str.split if way == "split" else simple_preprocess, texts)))
+        seconds, means = _gensim_means(vectors, documents)
+        seconds += splitting
     else:
         seconds, means = timed(partial(vectors.embed, texts, way))
     classifier = make_pipeline(StandardScaler(), LogisticRegression(max_iter=2000)).fit(means[: len(training)], labels)
@@ -66,7 +70,8 @@ def _embed(way: str, path: Path, seed: int) -> Figures:
 def documents(run: Run) -> None:
     """Classifying and embedding documents. The corpus is a CSV file with the columns text and label."""
     path = run.arguments.corpus
-    ways = {"csg, mean": "mean", "csg, SIF": "sif", "str.split and gensim's means": "split"}
+    ways = {"csg, mean": "mean", "csg, SIF": "sif", "gensim, simple_preprocess": "simple_preprocess"}
+    ways["gensim, str.split with no lower case"] = "split"
     run.compare("classify", {name: partial(_classify, way, path) for name, way in ways.items()})
     ways = {"gensim, token lists": "gensim", "csg, token lists": "lists", "csg, raw texts": "texts"}
     run.compare("embed", {name: partial(_embed, way, path) for name, way in ways.items()}, "gensim, token lists")

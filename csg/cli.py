@@ -86,6 +86,7 @@ def _parser() -> argparse.ArgumentParser:
     sub.add_argument("--format", choices=formats.FORMATS, help="by default, what the output's suffix says")
     sub.add_argument("--whitespace", metavar="TEXT", help="write this in place of whitespace in words")
     sub.add_argument("--limit", type=int, metavar="N", help="keep only the first N words")
+    sub.add_argument("--no-subwords", dest="subwords", action="store_false", help="leave out the n-grams' rows")
     sub.add_argument("--dtype", choices=DTYPES, default="float32", help="of the numbers in a .safetensors file")
 
     sub = command(plot, prints=False)
@@ -131,6 +132,8 @@ def _add_training_arguments(sub: argparse.ArgumentParser) -> None:
 
 def _number_or(word: str) -> Callable[[str], int | str]:
     def number(text: str) -> int | str:
+        if text != word and not text.lstrip("-").isdecimal():
+            raise argparse.ArgumentTypeError(f"{text!r} is neither a whole number nor {word!r}")
         return text if text == word else int(text)
 
     return number
@@ -248,7 +251,9 @@ def evaluate(arguments: Arguments) -> None:
 def export(arguments: Arguments) -> None:
     """Write the vectors in another format."""
     _check_output(arguments.output, [arguments.file])
-    _vectors(arguments).save(arguments.output, arguments.format, whitespace=arguments.whitespace, dtype=arguments.dtype)
+    vectors = _vectors(arguments)
+    vectors = vectors if arguments.subwords else vectors.subset(vectors.words, subwords=False)
+    vectors.save(arguments.output, arguments.format, whitespace=arguments.whitespace, dtype=arguments.dtype)
 
 
 def plot(arguments: Arguments) -> None:

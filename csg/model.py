@@ -104,7 +104,7 @@ class Model:
 
     def summary(self) -> str:
         """What was read, what ran and how it ended, in a few lines. A notebook shows this for a model."""
-        options, names = self.options, ("architecture", "window", "subwords", "sample", "learning_rate", "threads")
+        options, names = self.options, ("architecture", "window", "subwords", "sample", "threads")
         lines = [repr(self), ", ".join(f"{name}={getattr(options, name)!r}" for name in names)]
         lines += [
             *([str(self.report)] if self.report else []),
@@ -192,6 +192,8 @@ class Model:
         if all(map(is_one_term, asked)):
             return self.recommend([asked], topn)[0]
         baskets, rankings = [[each] if is_one_term(each) else list(each) for each in asked], []
+        if -1 not in self.vectors:  # which pads out the rows of an array, as in a corpus
+            baskets = [[item for item in basket if item != -1] for basket in baskets]
         # The model learnt the subsampled text, in which frequent items are rarer than they are.
         thinning, step = np.log(keep_chances(self.counts, self.options.sample or 0)), _SCORES // len(self.words) + 1
         for block in (baskets[first : first + step] for first in range(0, len(baskets), step)):
@@ -215,7 +217,7 @@ class Model:
         corpus = corpus.joined_like(self.reading)
         rows = corpus.rows_in(self.vectors.index)
         window = window_radius(chosen.window, corpus.ids)
-        text = Text.build(corpus.ids, rows, self.counts, chosen.sample or 0, window, chosen.shrink_window)
+        text = Text.build(corpus.ids, rows, self.counts, chosen.sample or 0, window, chosen.shrinks)
         return mean_loss(Weights.holding(self.blocks), text, chosen, self.counts, self.tree)
 
     def save(self, path: PathLike, format: str = "native") -> None:

@@ -64,8 +64,6 @@ class Options:
             if len(names) != 1 and names != ("hierarchical", "negative"):
                 raise ValueError(f"objective={self.objective!r}: only hierarchical and negative can be combined")
             object.__setattr__(self, "objective", names[0] if len(names) == 1 else names)
-        if self.window == "all":
-            object.__setattr__(self, "shrink_window", False)
         if ngrams := self.ngrams:
             object.__setattr__(self, "subwords", (ngrams.shortest, ngrams.longest))
         rates = self.learning_rate if isinstance(self.learning_rate, tuple) else (self.learning_rate,)
@@ -80,6 +78,11 @@ class Options:
 
     def uses(self, objective: str) -> bool:
         return objective == self.objective or (isinstance(self.objective, tuple) and objective in self.objective)
+
+    @property
+    def shrinks(self) -> bool:
+        """A whole sentence has no radius to draw."""
+        return self.shrink_window and self.window != "all"
 
     @property
     def cbow(self) -> bool:

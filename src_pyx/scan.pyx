@@ -16,7 +16,9 @@ import numpy as np
 cdef enum:
     GROUP = 32  # codes: a row has a whole number of these
     ROWS = 4  # multiplied at once
-    QUERY_SCALE = 32767  # of a unit query, with which no sum of 65,536 products overflows
+    QUERY_SCALE = 32767  # of a unit query, with which no sum of WIDEST_SKETCH products overflows
+
+WIDEST_SKETCH = 2**16
 
 
 cdef inline float dot_product(const float* a, const float* b, Py_ssize_t dim) noexcept nogil:

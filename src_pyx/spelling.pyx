@@ -7,11 +7,11 @@ from intrinsics cimport prefetch
 
 
 cdef inline uint64_t character_bits(str word):
-    """A bit for each character. Those that share one only let more words through."""
+    """A bit for each character, the same for both cases of an ASCII letter. Sharing one only lets more through."""
     cdef uint64_t bits = 0
     cdef Py_UCS4 character
     for character in word:
-        bits |= (<uint64_t>1) << (<unsigned>character & 63)
+        bits |= (<uint64_t>1) << ((<unsigned>character & 31) | (<unsigned>character >> 1 & 32))
     return bits
 
 

@@ -10,6 +10,7 @@ from typing import Any
 import csg
 from csg._types import Floats, PathLike
 from csg._validation import checked, reject_unknown
+from csg.corpus import Reading
 from csg.model import vectors_of
 from csg.training.call import SETTINGS
 from csg.vectors.embedding import WEIGHTINGS, check_documents
@@ -21,6 +22,17 @@ except ImportError as error:
     raise ImportError("the Vectorizer needs scikit-learn: install csg with its [sklearn] extra") from error
 
 _DEFAULTS = {field.name: field.default for field in SETTINGS}
+_SPLITTING = ("lowercase", "tokenizer", "separator")
+
+
+def _given(source: object, options: dict[str, Any]) -> csg.Vectors:
+    """Vectors that do not say how their corpus was read may be told."""
+    if not isinstance(source, str | os.PathLike | csg.Vectors | csg.Model):
+        raise TypeError(f"vectors must be csg.Vectors, a csg.Model or a path, not a {type(source).__name__}")
+    vectors = vectors_of(source) if isinstance(source, csg.Vectors | csg.Model) else csg.Vectors.load(source)
+    if idle := [name for name in options if vectors.reading or name not in _SPLITTING]:
+        raise ValueError(f"{', '.join(idle)} would have no effect, since the given vectors are already trained")
+    return copy.copy(vectors).remembering(Reading(**options), vectors.counts) if options else vectors
 
 
 class Vectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -53,14 +65,8 @@ class Vectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
             check_documents(X)
             # The empty text keeps texts that look like names of files from being taken for them.
             self.vectors_ = csg.train(chain(X, [""]), progress=False, **options).vectors
-        elif options:
-            raise ValueError(f"{', '.join(options)} would have no effect, since given vectors are not trained")
-        elif isinstance(self.vectors, str | os.PathLike):
-            self.vectors_ = csg.Vectors.load(self.vectors)
-        elif isinstance(self.vectors, csg.Vectors | csg.Model):
-            self.vectors_ = vectors_of(self.vectors)
         else:
-            raise TypeError(f"vectors must be csg.Vectors, a csg.Model or a path, not a {type(self.vectors).__name__}")
+            self.vectors_ = _given(self.vectors, options)
         self._n_features_out = self.vectors_.dim
         return self
 

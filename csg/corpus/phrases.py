@@ -1,6 +1,6 @@
 """Phrases: which runs of tokens are joined into one, and joining them."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
@@ -36,6 +36,15 @@ class Phrases:
     @cached_property
     def joiners(self) -> list["Joiner"]:
         return list(map(Joiner, self.passes))
+
+    def within(self, words: Container[object]) -> "Phrases":
+        """Only those that are among `words`, or that a later pass needs. The rest would hide the words inside them."""
+        passes: list[tuple[Phrase, ...]] = []
+        needed: set[str] = set()
+        for phrases in reversed(self.passes):
+            passes.insert(0, tuple(each for each in phrases if (name := "_".join(each)) in words or name in needed))
+            needed.update(*passes[0])
+        return Phrases(tuple(passes))
 
     def __reduce__(self) -> tuple[type, tuple[object]]:
         return Phrases, (self.passes,)

@@ -201,6 +201,6 @@ def _token_list(row: Any, place: Place, index: int) -> list[Any]:
     if isinstance(row, str | bytes | Mapping) or not np.iterable(row):
         raise ValueError(
             f"{place(index)}: expected a sequence of tokens, not {row!r:.40} ({type(row).__name__}); "
-            "drop or convert such rows"
+            'drop or convert such rows, as with pandas\'s fillna("")'
         )
     return list(row.tolist() if hasattr(row, "tolist") else row)

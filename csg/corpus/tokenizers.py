@@ -2,11 +2,12 @@
 
 import codecs
 import csv
+import pickle
 import re
 import sys
 import unicodedata
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
@@ -78,6 +79,14 @@ class Reading:
         values |= {"phrases": {"passes": self.phrases.passes}} if isinstance(self.phrases, Phrases) else {}
         return values | {"tokenizer": None} if callable(self.tokenizer) else values
 
+    def for_pickling(self) -> "Reading":
+        """As from a file, if the tokenizer is a lambda or the like."""
+        try:
+            pickle.dumps(self.tokenizer)
+        except (pickle.PicklingError, AttributeError, TypeError):
+            return replace(self, tokenizer=_unsaved_tokenizer)
+        return self
+
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> "Reading":
         return cls(**{**values, "tokenizer": values["tokenizer"] or _unsaved_tokenizer})
@@ -131,7 +140,8 @@ class Reading:
 
 def _unsaved_tokenizer(line: str) -> list[str]:
     raise ValueError(
-        "this model's tokenizer was a function, which a file cannot hold; pass csg.Corpus(..., tokenizer=)"
+        "this model's tokenizer was a function, which a file cannot hold; pass lists of tokens, "
+        "or to train, csg.Corpus(..., tokenizer=)"
     )
 
 

@@ -17,6 +17,8 @@ def narrowed(name: str, matrix: Floats, dtype: str) -> dict[str, Array]:
     if not np.all(peaks <= np.finfo(np.float16 if dtype == "float16" else np.float32).max):
         raise ValueError(f"{dtype} cannot hold the number {peaks.max():g}; save these vectors as float32")
     if dtype == "float16":
+        if (least := peaks[peaks > 0].min(initial=1)) < np.finfo(np.float16).smallest_normal:
+            raise ValueError(f"float16 would lose a vector whose greatest number is {least:g}; save these as int8")
         return {name: matrix.astype(np.float16)}
     codes, scales = np.empty(matrix.shape, np.int8), peaks / np.float32(127)
     for rows in (slice(first, first + _STEP) for first in range(0, len(matrix), _STEP)):

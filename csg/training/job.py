@@ -36,7 +36,7 @@ def make_job(corpus: Corpus, vocabulary: Vocabulary, options: Options, group: Gr
         vocabulary.seen if vocabulary.is_counted else vocabulary.counts,
         options.sample,
         max(group.gather(window)),
-        options.shrink_window,
+        options.shrinks,
         vocabulary.seen,
     )
     has_pairs, lengths, contexts = zip(*group.gather((text.has_pairs(), len(text.ids), text.context_size)), strict=True)

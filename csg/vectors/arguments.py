@@ -1,7 +1,7 @@
 """Checking the words, matrices and query terms that Vectors are given."""
 
 import numbers
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -42,3 +42,8 @@ def is_one_term(terms: Any) -> bool:
     if isinstance(terms, np.ndarray):
         return terms.ndim == 1 and terms.dtype.kind == "f"
     return isinstance(terms, str) or not np.iterable(terms)
+
+
+def first_of_each(words: Sequence[Any]) -> list[int]:
+    """The place at which each distinct word first stands, in order."""
+    return sorted(dict(zip(reversed(words), range(len(words) - 1, -1, -1), strict=True)).values())

@@ -9,18 +9,18 @@ LONGEST_SPELLING = 200  # characters of a word that are compared
 
 
 def near_spellings(word: str, words: list[Word], topn: int) -> list[int]:
-    """The places of those within an edit for each three letters, up to three: fewest edits first, and then earliest.
+    """The places of the word in other cases, and then of those within an edit for each three letters, up to three.
 
-    An edit adds, drops or changes a character, or swaps two neighbours.
+    Those with fewest edits come first, and then the earliest. An edit adds, drops or changes a character, or swaps
+    two neighbours.
     """
     from rapidfuzz import process
     from rapidfuzz.distance import OSA
 
     word, most_edits = word[:LONGEST_SPELLING], min(max(len(word) // 3, 1), 3)
-    found = process.extract(
-        word, sieve(word, words, most_edits), scorer=OSA.distance, score_cutoff=most_edits, limit=topn
-    )
-    return [place for _, _, place in found]
+    sieved = sieve(word, words, most_edits)
+    found = process.extract(word, sieved, scorer=OSA.distance, score_cutoff=most_edits, limit=topn)
+    return [place for place, other in sieved.items() if other.lower() == word.lower()] + [place for *_, place in found]
 
 
 class UnknownWord(KeyError):

@@ -1,177 +1,54 @@
 """Vectors: words, a matrix, and queries under gensim's names."""
 
 import json
-import unicodedata
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
-from itertools import repeat
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, overload
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from csg import _kernels
 from csg._types import Array, Floats, PathLike, Word
 from csg._validation import checked
-from csg.corpus.documents import read_documents
+from csg.corpus.phrases import Phrases
 from csg.corpus.tokenizers import Reading
 from csg.files.native import TensorFile, is_native, open_tensors, save_tensors
 from csg.files.precision import DTYPES, narrowed, widened
-from csg.vectors import embedding, evaluation, formats
-from csg.vectors.arguments import Terms, as_matrix, is_one_term, plain_words, refuse_zero
+from csg.vectors import evaluation, formats
+from csg.vectors.arguments import Terms, first_of_each, is_one_term, refuse_zero
 from csg.vectors.cosines import Scanner, Space, unit
+from csg.vectors.embedding import corpus_shares
 from csg.vectors.fitting import fit_subwords
-from csg.vectors.subwords import BUCKETS, Ngrams, Subwords, spellings
-from csg.vectors.unknown import UnknownWord, near_spellings
+from csg.vectors.lexicon import Lexicon
+from csg.vectors.subwords import BUCKETS, Ngrams, Subwords
 
 Ranking: TypeAlias = list[tuple[Word, float]]
-LONGEST_QUERY = 1000  # characters that might be one phrase
-_PLAIN = Reading(tokenizer="whitespace")  # for vectors that do not say how their corpus was read
 
 
-class Vectors:
+class Vectors(Lexicon):
     """A vector for each word. Words are str or int, and an int is never taken for a row number.
 
     `matrix` is a read-only view of the array given, which must not be changed afterwards.
     In queries a term is a word or a raw vector. An unknown word is a KeyError, unless `subwords` give it a vector.
     """
 
-    reading: Reading | None = None
-    """How the corpus was read, if that is known."""
-    counts: Array | None = None
-    """How often each word was seen, if that is known."""
-    may_change = False
-    """Whether the matrix's owner may still write into it, so that searches must keep no copy."""
-
-    def __init__(self, words: Iterable[Word], matrix: ArrayLike, subwords: Subwords | None = None) -> None:
-        self.words = plain_words(words)
-        self.matrix = as_matrix(matrix)
-        if len(self.words) != len(self.matrix):
-            raise ValueError(f"there are {len(self.words):,} words for {len(self.matrix):,} vectors")
-        self.index = dict(zip(self.words, range(len(self.words)), strict=True))
-        """Each word's row."""
-        if len(self.index) != len(self.words):
-            raise ValueError(f"the word {Counter(self.words).most_common(1)[0][0]!r} is given more than once")
-        self.subwords = subwords
-        """The rows of character n-grams, or None."""
-        if subwords:
-            spellings(self.words)
-            if subwords.matrix.shape[1] != self.dim:
-                raise ValueError(f"the n-grams' vectors have {subwords.matrix.shape[1]} numbers, not {self.dim}")
-
-    @property
-    def dim(self) -> int:
-        return int(self.matrix.shape[1])
-
-    def __repr__(self) -> str:
-        return f"<Vectors of {len(self):,} words x {self.dim}{', with subwords' if self.subwords else ''}>"
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Without what can be worked out again."""
-        return Vectors, (self.words, self.matrix, self.subwords), {"reading": self.reading, "counts": self.counts}
-
-    def __len__(self) -> int:
-        return len(self.words)
-
-    def __iter__(self) -> Iterator[Word]:
-        return iter(self.words)
-
-    def __contains__(self, word: object) -> bool:
-        return self._find(word) is not None
-
-    def __getitem__(self, words: Word | Iterable[Word]) -> Floats:
-        """A copy of one word's vector, or a matrix for a list of words."""
-        if not is_one_term(words):
-            return self._look_up(list(words))[0]  # type: ignore[arg-type]
-        return np.array(self._look_up_one(words)[0])
-
-    def _find(self, word: Any) -> int | None:
-        row = self.index.get(word)
-        if row is None and isinstance(word, str) and not word.isascii():
-            return self.index.get(
-                unicodedata.normalize("NFC", word), self.index.get(unicodedata.normalize("NFD", word))
-            )
-        return row
-
-    def _as_read(self, word: Any) -> Any:
-        """The token that the corpus would have made of a query that is not a word as it stands, if that is one."""
-        reading = self.reading
-        if reading is None or not isinstance(word, str) or self._find(word) is not None:
-            return word
-        if word.isalnum() or callable(reading.tokenizer) or reading.separator or len(word) > LONGEST_QUERY:
-            return reading.lower(word) if reading.lowercase else word
-        tokens = self.tokenize(word)
-        return tokens[0] if len(tokens) == 1 else word
-
-    def row_of(self, word: Any) -> int:
-        """The row of `word`; if it is not there as written, of its other Unicode form, or of the word as it is read."""
-        if (row := self._find(self._as_read(word))) is None:
-            raise UnknownWord(word, self.suggest)
-        return row
-
-    def _gather(self, words: Sequence[Any]) -> tuple[Floats, Array]:
-        """The vectors of some tokens, and their rows. One with no row gets -1, and its subwords' vector or zeros."""
-        rows = np.fromiter(map(self.index.get, words, repeat(-1)), np.int64, len(words))
-        for i in np.flatnonzero(rows < 0).tolist():
-            if (row := self._find(words[i])) is not None:
-                rows[i] = row
-        if not len(unseen := np.flatnonzero(rows < 0)):
-            return self.matrix[rows], rows
-        vectors = np.zeros((len(rows), self.dim), np.float32)
-        vectors[rows >= 0] = self.matrix[rows[rows >= 0]]
-        if self.subwords:
-            texts = [i for i in unseen.tolist() if isinstance(words[i], str)]
-            vectors[texts] = self.subwords.compose([words[i] for i in texts])
-        return vectors, rows
-
-    def _look_up(self, words: Sequence[Any]) -> tuple[Floats, Array]:
-        """The same for the words of a query, which must all have a vector."""
-        vectors, rows = self._gather([word if word in self.index else self._as_read(word) for word in words])
-        if len(lacking := (unseen := np.flatnonzero(rows < 0))[~vectors[unseen].any(axis=1)]):
-            more = ", and none of its n-grams is known" if self.subwords else ""
-            raise UnknownWord(words[lacking[0]], self.suggest, more)
-        return vectors, rows
-
-    def _look_up_one(self, word: Any) -> tuple[Floats, int]:
-        if (row := self.index.get(word)) is not None:
-            return self.matrix[row], row
-        vectors, rows = self._look_up([word])
-        return vectors[0], int(rows[0])
-
-    def tokenize(self, text: str) -> list[Word]:
-        """The tokens of `text` as the corpus was read, known or not. Other tools' vectors split at whitespace."""
-        (read,) = read_documents([checked("text", text, str)], self.reading or _PLAIN, 1)
-        return read.words_at(read.ids[:-1])
-
-    def embed(self, texts: Iterable[str | Iterable[Word]], weighting: str = "mean") -> Floats:
-        """A row for each text or list of tokens: the mean of its words' vectors, or zeros if none has one.
-
-        Words with no vector are left out. `weighting="sif"` counts frequent words less.
-        """
-        is_plain = checked("weighting", weighting, str, choices=embedding.WEIGHTINGS) == "mean"
-        reading, weights = self.reading or _PLAIN, None if is_plain else self._sif_weights
-        return embedding.embed(texts, reading, self._gather, weights, self.dim)
-
-    @cached_property
-    def _sif_weights(self) -> Floats:
-        return embedding.sif_weights(self.counts, len(self))
-
-    def suggest(self, word: str, topn: int = 5) -> list[Word]:
-        """Known words that are spelt like `word`: in another case, and then by fewest edits and by frequency."""
-        checked("topn", topn, int, low=0, high=2**31 - 1)
-        cases = [self._find(each) for each in (checked("word", word, str), word.lower(), word.capitalize())]
-        rows = [row for row in cases if row is not None] + near_spellings(word, self.words, topn)
-        return [self.words[row] for row in dict.fromkeys(rows)][:topn]
-
     def subset(self, words: Iterable[Word], *, subwords: bool = True) -> "Vectors":
         """Only these words, in this order. `subwords=False` leaves out the n-grams, which take most of the room."""
-        asked = [words] if isinstance(words, str) else list(words)
+        asked = [words] if is_one_term(words) else list(words)
         matrix, rows = self._look_up(asked)
-        names = [word if row < 0 else self.words[row] for word, row in zip(asked, rows.tolist(), strict=True)]
-        kept = sorted(dict(zip(reversed(names), range(len(names) - 1, -1, -1), strict=True)).values())
-        part = Vectors([names[i] for i in kept], matrix[kept], self.subwords if subwords else None)
-        return part.remembering(self.reading, None if self.counts is None else np.append(self.counts, 0)[rows[kept]])
+        names = [self._as_read(w) if row < 0 else self.words[row] for w, row in zip(asked, rows.tolist(), strict=True)]
+        kept = first_of_each(names)
+        return self._part([names[i] for i in kept], matrix[kept], self.subwords if subwords else None, rows[kept])
+
+    def _part(self, words: list[Any], matrix: Floats, subwords: Subwords | None, rows: Array) -> "Vectors":
+        """With what is known of the corpus for these `rows`, in which -1 is an unseen word."""
+        part = Vectors(words, matrix, subwords)
+        part.shares = self.shares[rows] * (rows >= 0) if len(self) else np.zeros(len(rows), np.float32)
+        if (reading := self.reading) and isinstance(reading.phrases, Phrases) and len(part) < len(self):
+            reading = replace(reading, phrases=reading.phrases.within(part.index))
+        return part.remembering(reading, None if self.counts is None else np.append(self.counts, 0)[rows])
 
     def remembering(self, reading: Reading | None, counts: Array | None) -> "Vectors":
         """Set what is known of the corpus, and return these vectors."""
@@ -189,8 +66,8 @@ class Vectors:
         ngrams, threads = Ngrams.of(subwords, buckets), _kernels.count_threads()
         self.inverse_lengths  # noqa: B018 (names any vector that is not finite)
         fitted, smoothed = fit_subwords(self.words, self.matrix, ngrams, threads, self.counts)
-        vectors = Vectors(self.words, smoothed if checked("smooth", smooth, bool) else self.matrix, fitted)
-        return vectors.remembering(self.reading, self.counts)
+        matrix = smoothed if checked("smooth", smooth, bool) else self.matrix
+        return self._part(self.words, matrix, fitted, np.arange(len(self)))
 
     @cached_property
     def inverse_lengths(self) -> Floats:
@@ -243,6 +120,19 @@ class Vectors:
         ranking: Ranking = self._best(scores, topn, [row for row in rows if row is not None])
         return ranking
 
+    @overload
+    def most_similar(
+        self, positive: Terms = None, negative: Terms = None, topn: int = 10, *, restrict_vocab: int | None = None
+    ) -> Ranking: ...
+    @overload
+    def most_similar(
+        self,
+        positive: Terms = None,
+        negative: Terms = None,
+        topn: int | None = 10,
+        *,
+        restrict_vocab: int | None = None,
+    ) -> Any: ...
     def most_similar(
         self,
         positive: Terms = None,
@@ -266,7 +156,7 @@ class Vectors:
 
     @cached_property
     def _scanner(self) -> Scanner:
-        return Scanner(self._space(None), not self.may_change)
+        return Scanner(self._space(None), not self.may_change and self.dim <= _kernels.simd.scan.WIDEST_SKETCH)
 
     def most_similar_cosmul(
         self, positive: Terms = None, negative: Terms = None, topn: int | None = 10, restrict_vocab: int | None = None
@@ -362,11 +252,10 @@ class Vectors:
         matrix, subwords = vectors.matrix[:limit], vectors.subwords
         if not mmap:
             matrix, subwords = matrix.copy(), subwords and subwords.scaled(1)
-        counts = None if vectors.counts is None else vectors.counts[:limit].copy()
-        return cls(vectors.words[:limit], matrix, subwords).remembering(vectors.reading, counts)
+        return vectors._part(vectors.words[:limit], matrix, subwords, np.arange(len(matrix)))
 
     def save(
-        self, path: PathLike, format: str | None = None, *, whitespace: str | None = None, dtype: str = "float32"
+        self, path: PathLike, format: str | None = None, *, whitespace: str | None = None, dtype: DTypeLike = "float32"
     ) -> None:
         """Write "native", "text", "binary", "glove", "projector" or "fasttext"; by default, what the suffix says.
 
@@ -374,10 +263,13 @@ class Vectors:
         unless `whitespace` replaces it. A native file may have the `dtype` "float16" or "int8", which rounds.
         """
         format = formats.choose_format(path, format)
-        if checked("dtype", dtype, str, choices=DTYPES) != "float32" and format != "native":
+        dtype = checked("dtype", dtype if isinstance(dtype, str) else np.dtype(dtype).name, str, choices=DTYPES)
+        if dtype != "float32" and format != "native":
             raise ValueError(f"the {format} format has no {dtype}; end the name in .safetensors")
         if format == "native":
             tensors = self.contents(dtype) | ({} if self.counts is None else {"counts": self.counts})
+            if not np.array_equal(self.shares, corpus_shares(self.counts, len(self))):
+                tensors["shares"] = self.shares
             save_tensors(path, "vectors", tensors, {"corpus_reading": self.reading and self.reading.to_json()})
         elif format == "fasttext":
             formats.write_fasttext(path, self.words, self.matrix, self.subwords)
@@ -396,4 +288,7 @@ class Vectors:
         matrix = widened(file, "vectors" if "vectors" in file.tensors else "input_vectors")
         reading = file.facts["options"]["reading"] if "options" in file.facts else file.facts.get("corpus_reading")
         counts = file.array("counts", np.int64, len(words)) if "counts" in file.tensors else None
-        return cls(words, matrix, Subwords.from_file(file)).remembering(reading and Reading.from_json(reading), counts)
+        vectors = cls(words, matrix, Subwords.from_file(file))
+        if "shares" in file.tensors:
+            vectors.shares = file.array("shares", np.float32, len(words))
+        return vectors.remembering(reading and Reading.from_json(reading), counts)

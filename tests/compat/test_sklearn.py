@@ -80,3 +80,9 @@ def test_mistakes(texts):
     for wrong in "a text", pd.DataFrame({"text": texts}):
         with pytest.raises(TypeError, match="list or a column"):
             Vectorizer().fit(wrong)
+
+
+def test_other_tools_vectors_can_be_told_how_to_read():
+    vectors = csg.Vectors(["king"], [[2]])
+    assert Vectorizer(vectors, lowercase=True, tokenizer="prose").fit_transform(["King,"]).tolist() == [[2]]
+    assert vectors.reading is None

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import csg
-from csg.corpus import documents
+from csg.corpus import Reading, documents
+from csg.corpus.phrases import Phrases
 
 
 @pytest.fixture(scope="module")
@@ -116,3 +117,50 @@ def test_narrowing_refuses_what_it_cannot_hold(tmp_path):
     with pytest.raises(ValueError, match="has no int8"):
         csg.Vectors(["a"], [[1]]).save(tmp_path / "v.txt", dtype="int8")
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("has_counts", [True, False])
+def test_a_subset_weighs_its_words_as_the_whole_did(has_counts, tmp_path):
+    whole = csg.Vectors([f"w{i}" for i in range(500)], np.random.default_rng(0).normal(size=(500, 4)))
+    whole.remembering(None, 5000 // np.arange(1, 501) if has_counts else None).save(tmp_path / "whole.safetensors")
+    whole.subset(["w90", "w7", "w0"]).save(tmp_path / "part.safetensors")
+    for part in (
+        csg.Vectors.load(tmp_path / "part.safetensors"),
+        csg.Vectors.load(tmp_path / "whole.safetensors", limit=91),
+    ):
+        assert np.array_equal(part.embed(["w0 w7 w90"], "sif"), whole.embed(["w0 w7 w90"], "sif"))
+
+
+def test_items_with_spaces_are_found_in_any_case_and_padding_is_skipped():
+    model = csg.train([["Whole Milk", "Eggs"], ["Beer", "Crisps"]] * 200, lowercase=True, window="all")
+    assert model.recommend(["Whole Milk", -1], 1)[0][0] == "eggs"
+    assert csg.train([["beer", "eggs"]], init=model, window=5).options.shrinks
+
+
+def test_other_cases_are_suggested_first():
+    vectors = csg.Vectors(["nasal", "NASA", "iPhone", "ÉTÉ"], np.ones((4, 1)))
+    assert list(map(vectors.suggest, ["nasa", "IPHONE", "été"])) == [["NASA", "nasal"], ["iPhone"], ["ÉTÉ"]]
+
+
+def test_pickling_keeps_all_but_a_lambda():
+    vectors = csg.train(["a b c"] * 9, tokenizer=lambda line: line.split(), lowercase=True).vectors
+    vectors.note, answers = "mine", [vectors.most_similar("a") for _ in range(9)]
+    again = pickle.loads(pickle.dumps(vectors))
+    assert (again.note, again.matrix.flags.writeable, [again.most_similar("A")] * 9) == ("mine", False, answers)
+    with pytest.raises(ValueError, match="lists of tokens"):
+        again.embed(["a b"])
+
+
+def test_what_would_become_zeros_is_refused(tmp_path):
+    vectors = csg.Vectors(["a", "b"], [[1, 0], [1e-9, 2e-9]])
+    with pytest.raises(TypeError, match="two dimensions"):
+        vectors.embed(np.array([["a b"], ["b a"]]))
+    with pytest.raises(ValueError, match="would lose a vector"):
+        vectors.save(tmp_path / "v.safetensors", dtype="float16")
+
+
+def test_a_subset_does_not_join_the_phrases_that_it_dropped():
+    whole = csg.Vectors(["a", "b", "c", "a_b", "b_c", "a_b_c"], np.eye(6))
+    whole.remembering(Reading(phrases=Phrases(([("a", "b"), ("b", "c")], [("a_b", "c")]))), None)
+    assert whole.subset(["a", "b", "c"]).tokenize("a b c") == ["a", "b", "c"]
+    assert whole.subset(["b", "c", "a_b_c"]).tokenize("a b c b c") == ["a_b_c", "b", "c"]

@@ -1,5 +1,7 @@
 from csg._types import Array, Floats
 
+WIDEST_SKETCH: int
+
 def sketch(matrix: Floats, scales: Floats, n_workers: int) -> tuple[Array, Floats]: ...
 def nearest(
     matrix: Floats,

@@ -5,6 +5,7 @@ import warnings
 import numpy as np
 
 from csg._types import Floats
+from csg.vectors.arguments import first_of_each
 
 MAX_DIM = 2**16
 MAX_RECORD_BYTES = 2**22
@@ -52,12 +53,11 @@ class Rows:
             raise ValueError(f"{self.path}: the vector of {word!r} is not finite")
         if len(set(words)) == len(words):
             return words, matrix
-        first_rows = dict(zip(reversed(words), range(len(words) - 1, -1, -1), strict=True))
-        again = [word for row, word in enumerate(words) if first_rows[word] != row]
+        kept = first_of_each(words)
+        again = [words[row] for row in np.delete(np.arange(len(words)), kept).tolist()]
         warnings.warn(
             f"{self.path}: kept the first of each duplicate word ({len(again):,}, such as {again[0]!r})", stacklevel=4
         )
-        kept = sorted(first_rows.values())
         return [words[row] for row in kept], matrix[kept]
 
     def _decoded(self, keys: list[bytes], encoding: str, errors: str) -> list[str]:
