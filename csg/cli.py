@@ -306,7 +306,7 @@ def demo(_: Arguments) -> None:
     print(f"The standard library's docs, docstrings and comments: {model.report}")
     print(f"{_timed_training(model, began)} ({_kernels.ISA}, {model.options.threads} threads)\n")
     for word in filter(model.vectors.__contains__, WORDS):
-        print(f"{word:>10}: {', '.join(near for near, _ in model.vectors.most_similar(word, topn=6))}")
+        print(f"{word:>10}: {', '.join(str(near) for near, _ in model.vectors.most_similar(word, topn=6))}")
 
 
 def walkthrough(_: Arguments) -> None:

@@ -169,7 +169,8 @@ def _checked_metadata(path: PathLike, stream: io.BufferedReader, kinds: tuple[st
     if not is_whole:
         raise _damaged(path, "its checksum does not match")
     if metadata.get("csg") not in kinds:
-        raise ValueError(f"{path} is a csg {metadata.get('csg')} file, not a csg {kinds[0]} file")
+        hint = "; open it with csg.Vectors.load" * (metadata.get("csg") == "vectors")
+        raise ValueError(f"{path} is a csg {metadata.get('csg')} file, not a csg {kinds[0]} file{hint}")
     return metadata
 
 
