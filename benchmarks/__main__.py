@@ -7,7 +7,20 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import applications, corpora, defaults, release, report, softmax, subwords, training, uses, vectors
+from benchmarks import (
+    applications,
+    corpora,
+    defaults,
+    dependants,
+    drop_in,
+    release,
+    report,
+    softmax,
+    subwords,
+    training,
+    uses,
+    vectors,
+)
 from benchmarks.harness import ROOT, Run
 
 
@@ -35,7 +48,7 @@ SUITES = {
         kernels,
         *(release.released, release.released_wide, release.busy, training.second_text),
         *(corpora.reading, corpora.large, applications.chinese, applications.graph, vectors.vectors),
-        *(uses.documents, uses.baskets, uses.serving),
+        *(uses.documents, uses.baskets, uses.serving, drop_in.drop_in, dependants.dependants),
     )
 }
 
@@ -62,6 +75,7 @@ def main() -> None:
     parser.add_argument(
         "--tool", action="append", default=[], metavar="NAME=COMMAND", help="an executable with the C tool's flags"
     )
+    parser.add_argument("--spectra", type=Path, help="for the dependants suite: an MGF file of mass spectra")
     parser.add_argument("--fasttext", type=Path, help="for the subwords suites: the fasttext program")
     parser.add_argument("--released", type=Path, help="for the released suite: a folder that holds that build of csg")
     parser.add_argument("--output", type=Path, default=ROOT / "build" / "results", help="the folder for the JSON")

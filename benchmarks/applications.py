@@ -22,13 +22,19 @@ def chinese(run: Run) -> None:
     run.compare("", contenders, "gensim")
 
 
+def node_accuracy(features: np.ndarray, classes: np.ndarray) -> float:
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.model_selection import StratifiedKFold, cross_val_score
+
+    folds = StratifiedKFold(5, shuffle=True, random_state=0)
+    return 100 * cross_val_score(LogisticRegression(max_iter=2000), features, classes, cv=folds).mean()
+
+
 def _classify(library: str, walks: list[list[str]], labels: Path, threads: int, seed: int) -> Figures:
     """The node2vec package's `fit`, with the Word2Vec class that it calls swapped or not."""
     import gensim.models
     import networkx
     from node2vec import Node2Vec
-    from sklearn.linear_model import LogisticRegression
-    from sklearn.model_selection import StratifiedKFold, cross_val_score
 
     nodes, classes = np.loadtxt(labels, str).T
     if library == "array":
@@ -41,9 +47,7 @@ def _classify(library: str, walks: list[list[str]], labels: Path, threads: int, 
         embedder.walks = walks
         seconds, fitted = timed(lambda: embedder.fit(window=10, min_count=1, workers=threads, seed=seed))
         features = fitted.wv[nodes.tolist()]
-    folds = StratifiedKFold(5, shuffle=True, random_state=0)
-    scores = cross_val_score(LogisticRegression(max_iter=2000), features, classes, cv=folds)
-    return {"seconds": seconds, "accuracy": 100 * scores.mean()}
+    return {"seconds": seconds, "accuracy": node_accuracy(features, classes)}
 
 
 def graph(run: Run) -> None:

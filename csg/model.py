@@ -233,12 +233,13 @@ class Model:
             vectors.matrix,
             vectors.subwords,
             self.counts,
-            self.blocks[OUTPUTS] if options.uses("negative") else None,
+            self.blocks[OUTPUTS] if options.objective == "negative" else None,
+            loss=fasttext.HIERARCHICAL if options.uses("hierarchical") else fasttext.NEGATIVE,
             architecture=fasttext.CBOW if options.cbow else fasttext.SKIPGRAM,
             window=MAX_BASKET if options.window == "all" else options.window,
-            epochs=max(1, len(self.history)),
+            epochs=options.epochs or 1,
             min_count=min(options.min_count, 2**31 - 1),
-            negative=options.negative,
+            negative=0 if options.objective == "hierarchical" else options.negative,
             sample=options.sample,
         )
 

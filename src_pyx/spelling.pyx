@@ -6,12 +6,16 @@ from libc.stdint cimport uint64_t
 from intrinsics cimport prefetch
 
 
+cdef inline int place_of(Py_UCS4 character) noexcept nogil:
+    """One of 64, the same for both cases of an ASCII letter. Characters that share one only let more words through."""
+    return (<unsigned>character & 31) | (<unsigned>character >> 1 & 32)
+
+
 cdef inline uint64_t character_bits(str word):
-    """A bit for each character, the same for both cases of an ASCII letter. Sharing one only lets more through."""
     cdef uint64_t bits = 0
     cdef Py_UCS4 character
     for character in word:
-        bits |= (<uint64_t>1) << ((<unsigned>character & 31) | (<unsigned>character >> 1 & 32))
+        bits |= (<uint64_t>1) << place_of(character)
     return bits
 
 
@@ -19,6 +23,23 @@ cdef inline bint has_at_most(uint64_t bits, int n) noexcept nogil:
     for _ in range(n):
         bits &= bits - 1
     return bits == 0
+
+
+cdef inline Py_ssize_t count_shared(str word, str other) noexcept:
+    """The most characters that the two can have in common, in any order, and in either case for ASCII."""
+    cdef Py_ssize_t left[64]
+    cdef Py_ssize_t shared = 0
+    cdef Py_UCS4 character
+    for character in other:
+        left[place_of(character)] = 0
+    for character in word:
+        left[place_of(character)] = 0
+    for character in word:
+        left[place_of(character)] += 1
+    for character in other:
+        shared += left[place_of(character)] > 0
+        left[place_of(character)] -= 1
+    return shared
 
 
 def sieve(str word, list words, int most_edits):
@@ -42,6 +63,7 @@ def sieve(str word, list words, int most_edits):
         spelling = other if type(other) is str else str(other)
         if abs(len(spelling) - length) <= most_edits:
             bits = character_bits(spelling)
-            if has_at_most(bits & ~own, most_edits) and has_at_most(own & ~bits, most_edits):
-                found[place] = spelling
+            if has_at_most(bits & ~own, most_edits) & has_at_most(own & ~bits, most_edits):
+                if max(len(spelling), length) - count_shared(word, spelling) <= most_edits:
+                    found[place] = spelling
     return found

@@ -4,9 +4,10 @@ As there, a count belongs to a spelling: a token `new_york` and the pair `new yo
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
+from typing import Any
 
 import numpy as np
 
@@ -49,12 +50,21 @@ class Rule:
     def scores(self, together: Array, first: Array, last: Array, n_tokens: int, n_distinct: int) -> Array:
         """From the counts of some candidates and of their outer words. n_distinct: of words and candidates."""
         if self.scoring == "mikolov":
-            return np.asarray((together - self.min_count) / (first.astype(float) * last) * n_distinct)
-        share = together / n_tokens
-        return np.asarray(np.log(share / (first / n_tokens * (last / n_tokens))) / -np.log(share))
+            return np.asarray(mikolov(together, first, last, self.min_count, n_distinct))
+        return np.asarray(npmi(together, first, last, n_tokens))
 
 
-def _count(scanner: Scanner, min_count: int) -> tuple[Array, int]:
+def mikolov(together: Any, first: Any, last: Any, min_count: float, n_distinct: int) -> Any:
+    """For counts, or arrays of them."""
+    return (together - min_count) / (1.0 * first * last) * n_distinct
+
+
+def npmi(together: Any, first: Any, last: Any, n_tokens: int) -> Any:
+    share = together / n_tokens
+    return np.log(share / (first / n_tokens * (last / n_tokens))) / -np.log(share)
+
+
+def _count(scanner: Scanner, min_count: int, glue: bytes = JOINER) -> tuple[Array, int]:
     """Rows of a hash and its count, for every word and the candidates that reach `min_count`; and how many there were.
 
     Each segment's tally is put aside, grouped by ranges of hashes. They are then added up, one range at a time.
@@ -66,7 +76,7 @@ def _count(scanner: Scanner, min_count: int) -> tuple[Array, int]:
     word_index, bounds, n_held = Index(scanner.word_hashes[words]), [], 0
     with Spool(text.memory, np.uint64) as spool:
         of_words = tally(scanner.word_hashes[words], text.counts[words].view(np.uint64), n_ranges * fineness, 32)
-        runs = scanner.each_segment(lambda at: tally(scanner.candidates(at, JOINER)[0], None, n_ranges * fineness, 32))
+        runs = scanner.each_segment(lambda at: tally(scanner.candidates(at, glue)[0], None, n_ranges * fineness, 32))
         for rows, edges in chain([of_words], runs):
             bounds.append(n_held + edges[::fineness])
             spool.append(rows.ravel())
@@ -83,11 +93,38 @@ def _count(scanner: Scanner, min_count: int) -> tuple[Array, int]:
     return np.concatenate(tallies), sum(sizes)
 
 
-def learn_phrases(text: Encoded, rule: Rule) -> tuple[Phrase, ...]:
-    """In alphabetical order."""
+def _scanner(text: Encoded, connectors: Iterable[str]) -> Scanner:
     if (text.keys == DIVIDER[0]).any():
         raise ValueError("phrases need tokens that are text, and this corpus has integers; leave phrases out")
-    scanner = Scanner(text, rule.connectors)
+    return Scanner(text, connectors)
+
+
+def too_rare(counts: Array, most: int) -> int:
+    """The least count above which there are no more than `most`."""
+    return int(np.partition(counts, -most - 1)[-most - 1]) if len(counts) > most else 0
+
+
+def candidate_counts(
+    text: Encoded, connectors: Iterable[str], glue: str, most: int
+) -> Iterator[tuple[list[str], list[int]]]:
+    """As `Corpus.candidate_counts`. Connectors alone are not counted, and two candidates may have one spelling."""
+    scanner = _scanner(text, connectors)
+    rows = _count(scanner, 1, DIVIDER)[0]
+    rows = rows[rows[:, 1] > too_rare(rows[:, 1], most)]
+    index, counts, met = Index(rows[:, 0].copy()), rows[:, 1].astype(np.int64), np.zeros(len(rows), np.uint64)
+    words, places = np.array(text.words_at(np.arange(len(text.counts))), object), index.find(scanner.word_hashes)
+    yield words[places >= 0].tolist(), counts[places[places >= 0]].tolist()
+    for start, (hashes, lengths) in scanner.each_segment(lambda at: (at, scanner.candidates(at, DIVIDER))):
+        new = first_meetings(places := index.find(hashes), hashes, met)
+        for length in np.unique(lengths[new]).tolist():
+            alike = new[lengths[new] == length]
+            columns = words[text.ids[start + alike + np.arange(length)[:, None]]].tolist()
+            yield list(map(glue.join, zip(*columns, strict=True))), counts[places[alike]].tolist()
+
+
+def learn_phrases(text: Encoded, rule: Rule) -> tuple[Phrase, ...]:
+    """In alphabetical order."""
+    scanner = _scanner(text, rule.connectors)
     rows, n_distinct = _count(scanner, rule.min_count)
     index, counts, n_tokens = Index(rows[:, 0].copy()), rows[:, 1].astype(np.int64), int(text.counts.sum())
     word_places, last_names = index.find(scanner.word_hashes), np.zeros(len(rows), np.uint64)

@@ -13,7 +13,7 @@ from csg._kernels import count_threads
 from csg._types import Array, PathLike, Word
 from csg._validation import checked, checked_threads
 from csg.corpus import prose
-from csg.corpus.collocations import Rule, learn_phrases
+from csg.corpus.collocations import Rule, candidate_counts, learn_phrases
 from csg.corpus.encoded import END, Encoded
 from csg.corpus.matching import match_rows
 from csg.corpus.phrases import PHRASE_PASSES, Phrase, Phrases, joined
@@ -57,7 +57,7 @@ class Corpus:
 
     source: a path to a text file, a table (CSV, TSV, JSON Lines, Parquet), an archive or a folder; any container of
         paths; "-" for standard input; an open file; an iterable of lines or of token lists; or a 2-D array of integers.
-    encoding, lowercase, tokenizer, separator, column, errors, verbatim, phrases: see `Reading`.
+    encoding, lowercase, tokenizer, separator, column, errors, verbatim, phrases, nfc: see `Reading`.
     padding: the integer token that only fills out short walks, and is left out; None keeps all.
     memory: the bytes of ids to hold in memory; more go to a temporary file.
     share: (i, n) reads only the i-th of n parts of the files.
@@ -81,13 +81,14 @@ class Corpus:
         errors: str = "strict",
         verbatim: bool = False,
         phrases: bool | Phrases = False,
+        nfc: bool = True,
         padding: int | None = -1,
         memory: int = MEMORY,
         threads: int | None = None,
         progress: bool | None = None,
         share: tuple[int, int] = (0, 1),
     ) -> None:
-        reading = Reading(encoding, lowercase, tokenizer, separator, column, errors, verbatim, phrases)
+        reading = Reading(encoding, lowercase, tokenizer, separator, column, errors, verbatim, phrases, nfc)
         threads = count_threads(checked_threads(threads))
         padding = None if padding is None else checked("padding", padding, int, low=-(2**63), high=2**63 - 1)
         reader = Reader(reading, padding, threads)
@@ -110,6 +111,14 @@ class Corpus:
             self._join(Phrases((self.find_phrases(),)))
         if isinstance(reading.phrases, Phrases):
             self._join(reading.phrases)
+
+    @classmethod
+    def from_counts(cls, counts: Mapping[Word, int]) -> "Corpus":
+        """Words and their counts with no text, for `csg.untrained`."""
+        corpus = cls([[word] for word in counts], padding=None, progress=False)
+        corpus.counts = np.array([checked("a count", count, int, low=1, high=2**62) for count in counts.values()])
+        corpus.n_tokens = int(corpus.counts.sum())
+        return corpus
 
     def _adopt(self, reading: Reading, text: Encoded) -> None:
         self.reading, self._text = reading, text
@@ -147,6 +156,16 @@ class Corpus:
     def find_phrases(self) -> tuple[Phrase, ...]:
         """Those that `with_phrases` would join by default."""
         return learn_phrases(self._text, Rule())
+
+    def candidate_counts(
+        self, connectors: Iterable[str], glue: str, most: int
+    ) -> Iterator[tuple[list[str], list[int]]]:
+        """In batches, the `most` frequent words and candidates for phrases, spelt with `glue`, and their counts."""
+        return candidate_counts(self._text, connectors, glue, most)
+
+    def rejoined(self, phrases: Phrases) -> "Corpus":
+        """As `joining`, but as if the tokens had come that way, so that a model will not join them in other text."""
+        return self._with(self.joining(phrases)._text)
 
     def joining(self, phrases: Phrases) -> "Corpus":
         """A corpus in which these phrases are joined."""

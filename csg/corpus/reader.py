@@ -29,6 +29,10 @@ BATCH_CHARACTERS = 2**20
 Place = Callable[[int], str]
 
 
+class NotTokensError(ValueError, TypeError):
+    """A row is neither text nor a sequence of tokens."""
+
+
 class Reader:
     """Reads one corpus. Each method yields arrays of ids; `encoder` holds the tokens behind them."""
 
@@ -199,7 +203,7 @@ def _token_list(row: Any, place: Place, index: int) -> list[Any]:
     if isinstance(row, set | frozenset):
         return sorted(row, key=str)  # a set's own order changes from one process to the next
     if isinstance(row, str | bytes | Mapping) or not np.iterable(row):
-        raise ValueError(
+        raise NotTokensError(
             f"{place(index)}: expected a sequence of tokens, not {row!r:.40} ({type(row).__name__}); "
             'drop or convert such rows, as with pandas\'s fillna("")'
         )

@@ -52,6 +52,7 @@ class Reading:
     errors: str = setting("strict", str, "for bytes that do not decode, as in Python's open: replace or ignore")
     verbatim: bool = setting(False, bool, "take every file for plain lines, and keep markup and invisible characters")
     phrases: bool | Phrases = setting(False, bool, "join collocations, such as new_york", or_type=Phrases)
+    nfc: bool = setting(True, bool, "compose letters and their accents, as in Unicode's NFC")
 
     def __post_init__(self) -> None:
         if isinstance(self.phrases, dict):  # as from `dataclasses.asdict`
@@ -135,7 +136,8 @@ class Reading:
                 place = _LITTER if self.tokenizer in ("words", "chinese") else _LITTER_INSIDE_TOKENS
                 text = re.sub(character + place, "", text)
         # By line, because one doubtful character sends all of a string down the slow path.
-        return "\n".join([unicodedata.normalize("NFC", line.lstrip("\ufeff")) for line in text.split("\n")])
+        lines = [line.lstrip("\ufeff") for line in text.split("\n")]
+        return "\n".join([unicodedata.normalize("NFC", line) for line in lines] if self.nfc else lines)
 
 
 def _unsaved_tokenizer(line: str) -> list[str]:

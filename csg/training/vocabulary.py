@@ -23,6 +23,10 @@ _INTEGER = re.compile("0|-?[1-9][0-9]{0,18}")
 WordsAt = Callable[[Array], list[Word]]
 
 
+class TooFewWordsError(ValueError):
+    """There are not two words to train."""
+
+
 @dataclass(frozen=True)
 class Vocabulary:
     words: list[Word]
@@ -105,9 +109,9 @@ def _are_integers(words: list[Word]) -> bool:
 
 def _check_size(n_words: int, report: Report, options: Options) -> None:
     if not report.tokens_read:
-        raise ValueError("the corpus is empty: 0 tokens read")
+        raise TooFewWordsError("the corpus is empty: 0 tokens read")
     if n_words < 2:
-        raise ValueError(
+        raise TooFewWordsError(
             f"too few words to train on with min_count={options.min_count}: {report}; lower min_count, or add text"
         )
     if options.uses("softmax") and n_words > MAX_SOFTMAX_WORDS:

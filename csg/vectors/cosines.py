@@ -18,6 +18,12 @@ def unit(vectors: Array) -> Floats:
     return np.asarray(vectors / np.where(lengths == 0, 1, lengths), np.float32, order="C")
 
 
+def cosine(first: Array, second: Array) -> float:
+    """In float64, so that a vector's own is exactly 1. That of a zero vector is 0."""
+    first, second = first.astype(float), second.astype(float)
+    return float(first @ second / (math.sqrt((first @ first) * (second @ second)) or 1))
+
+
 @dataclass(frozen=True)
 class Space:
     """The rows that a query is compared with."""

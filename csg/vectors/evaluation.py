@@ -135,3 +135,18 @@ def word_pairs(vocabulary: list[Word], space: Space, path: PathLike, fold: bool)
         )
     spearman = np.corrcoef(_ranks(cosines), _ranks(np.array(ratings)))[0, 1]
     return PairScore(float(spearman), float(np.corrcoef(cosines, ratings)[0, 1]), len(pairs), total, limit)
+
+
+def p_value(correlation: float, n_pairs: int) -> float:
+    """The chance of a correlation as far from 0 between unrelated numbers, by Student's t.
+
+    With r = sin(a), the density of a is proportional to cos(a) to the power of n - 3.
+    """
+    if n_pairs < 3:
+        return 1.0
+    nodes, weights = np.polynomial.legendre.leggauss(400)
+    tail, whole = (
+        weights @ np.cos(start + (np.pi / 2 - start) * (nodes + 1) / 2) ** (n_pairs - 3) * (np.pi / 2 - start)
+        for start in (np.arcsin(min(abs(correlation), 1)), 0)
+    )
+    return float(tail / whole)

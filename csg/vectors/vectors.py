@@ -18,7 +18,7 @@ from csg.files.native import TensorFile, is_native, open_tensors, save_tensors
 from csg.files.precision import DTYPES, narrowed, widened
 from csg.vectors import evaluation, formats
 from csg.vectors.arguments import Terms, first_of_each, is_one_term, refuse_zero
-from csg.vectors.cosines import Scanner, Space, unit
+from csg.vectors.cosines import Scanner, Space, cosine, unit
 from csg.vectors.embedding import corpus_shares
 from csg.vectors.fitting import fit_subwords
 from csg.vectors.lexicon import Lexicon
@@ -189,12 +189,11 @@ class Vectors(Lexicon):
 
     def similarity(self, w1: Word, w2: Word) -> float:
         """The cosine of two words."""
-        return float(unit(self[w1]) @ unit(self[w2]))
+        return cosine(self[w1], self[w2])
 
     def n_similarity(self, ws1: Terms, ws2: Terms) -> float:
         """The cosine of the means of two sets of words."""
-        first, second = (self.get_mean_vector(words, pre_normalize=False, post_normalize=True) for words in (ws1, ws2))
-        return float(first @ second)
+        return cosine(*(self.get_mean_vector(words, pre_normalize=False) for words in (ws1, ws2)))
 
     def doesnt_match(self, words: Iterable[Word]) -> Word:
         """The word furthest from the mean of them all."""

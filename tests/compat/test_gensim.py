@@ -2,25 +2,41 @@ import inspect
 import pickle
 import subprocess
 import sys
+from dataclasses import replace
 
+import gensim
 import gensim.models.word2vec as theirs
 import numpy as np
 import pytest
 from support import topic_purity, topic_sentences
 
-from csg.compat.gensim import CallbackAny2Vec, KeyedVectors, LineSentence, Text8Corpus, Word2Vec
+from csg.compat.gensim import CallbackAny2Vec, KeyedVectors, LineSentence, Text8Corpus, Word2Vec, models, utils
 
 
 def defaults(function):
     return [(parameter.name, parameter.default) for parameter in inspect.signature(function).parameters.values()]
 
 
-@pytest.mark.parametrize("ours", [Word2Vec, KeyedVectors, LineSentence, Text8Corpus])
-def test_signatures_are_gensims(ours):
-    assert defaults(ours) == defaults(getattr(theirs, ours.__name__))
-    for name, _ in inspect.getmembers(ours, inspect.isroutine):
-        if not name.startswith("_") and name not in ("adopt", "save", "load"):
-            assert defaults(getattr(ours, name)) == defaults(getattr(getattr(theirs, ours.__name__), name)), name
+@pytest.mark.parametrize(
+    ("module", "name"),
+    [
+        *(
+            ("word2vec", name)
+            for name in ("Word2Vec", "KeyedVectors", "LineSentence", "Text8Corpus", "PathLineSentences")
+        ),
+        *(
+            ("fasttext", name)
+            for name in ("FastText", "FastTextKeyedVectors", "load_facebook_model", "save_facebook_model")
+        ),
+        *(("phrases", name) for name in ("Phrases", "FrozenPhrases", "original_scorer", "npmi_scorer")),
+    ],
+)
+def test_signatures_are_gensims(module, name):
+    ours, peer = (getattr(getattr(root, module), name) for root in (models, gensim.models))
+    assert defaults(ours) == defaults(peer)
+    for method, _ in inspect.getmembers(ours, inspect.isroutine):
+        if not method.startswith("_") and method not in ("adopt", "as_corpus", "save", "load"):
+            assert defaults(getattr(ours, method)) == defaults(getattr(peer, method)), method
 
 
 def test_imports_neither_gensim_nor_the_extras():
@@ -78,10 +94,10 @@ def test_callbacks_and_cumulative_loss(sentences):
     assert losses == pytest.approx(np.cumsum([record.loss * record.pairs for record in model.native.history]))
 
 
-@pytest.mark.parametrize("name", ["max_vocab_size", "trim_rule", "null_word", "hashfxn"])
+@pytest.mark.parametrize("name", ["cbow_mean", "null_word", "sorted_vocab"])
 def test_what_cannot_be_honoured_raises(name):
     with pytest.raises(NotImplementedError, match=name):
-        Word2Vec(**{name: 1})
+        Word2Vec(**{name: name == "null_word"})
 
 
 def test_readers(text_file, sentences):
@@ -163,8 +179,87 @@ def test_a_file_is_lines_of_words_as_in_gensim(tmp_path):
 
 
 def test_the_layer_keeps_gensims_tokens_and_lets_a_run_learn_nothing(sentences, tmp_path):
-    from csg.compat.gensim import Word2Vec
-
     (tmp_path / "a.csv").write_text("id,text\n" + '1,"yes, the king."\n' * 50)
     assert "king." in Word2Vec(corpus_file=tmp_path / "a.csv").wv
     assert len(Word2Vec(sentences, alpha=1e-7, min_alpha=1e-8).wv) == 160
+
+
+def test_a_callback_may_reset_the_loss_and_the_rate_may_end_at_zero(sentences):
+    losses = []
+
+    class Resetting(CallbackAny2Vec):
+        def on_epoch_end(self, model):
+            losses.append(model.get_latest_training_loss())
+            model.running_training_loss = 0
+
+    model = Word2Vec(sentences, vector_size=4, epochs=1, min_alpha=0)
+    assert model.native.plan.rates[1] == 0
+    model.min_alpha = 0.01
+    model.train(sentences, epochs=3, end_alpha=0, callbacks=[Resetting()])
+    assert model.native.plan.rates[1] == 0
+    assert losses == pytest.approx([record.loss * record.pairs for record in model.native.history])
+
+
+def test_files_keep_their_spelling_and_folders_their_order(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    rows = [["cafe\u0301", "caf\xe9"], ["b", "c"]]
+    utils.save_as_line_sentence(rows[1:], "~/2.txt.gz")
+    utils.save_as_line_sentence(rows[:1], "~/1.txt")
+    assert list(reader := models.word2vec.PathLineSentences("~")) == rows
+    assert Word2Vec(reader, min_count=1).wv.index_to_key == rows[0] + rows[1]
+    assert Word2Vec(corpus_file="~/1.txt", min_count=1).wv.index_to_key == rows[0]
+
+
+def test_floats_and_numpy_scalars_stand_for_whole_numbers(sentences):
+    loose = Word2Vec(
+        sentences, vector_size=4.0, window=np.int8(3), epochs=1.0, min_count=4.5, seed=np.int64(1), sg=True
+    )
+    plain = Word2Vec(sentences, vector_size=4, window=3, epochs=1, seed=1, sg=1)
+    assert np.array_equal(loose.wv.vectors, plain.wv.vectors)
+
+
+def test_the_vocabulary_is_gensims_under_a_rule_and_from_counts(sentences):
+    def rule(word, count, min_count):
+        return {"a0": utils.RULE_DISCARD, "rare": utils.RULE_KEEP}.get(word, utils.RULE_DEFAULT)
+
+    found = []
+    for kind in Word2Vec, theirs.Word2Vec:
+        model = kind([*sentences, ["rare"]], vector_size=4, epochs=1, min_count=200, trim_rule=rule)
+        model.build_vocab_from_freq({"a1": 1, "new": 200, "few": 199}, update=True)
+        found.append({word: model.wv.get_vecattr(word, "count") for word in model.wv.index_to_key})
+    assert found[0] == found[1]
+    assert len(Word2Vec(sentences, vector_size=4, epochs=1, max_vocab_size=1e1).wv) == 10
+
+
+def test_intersected_vectors_stay_locked_through_a_save_and_new_words(sentences, tmp_path):
+    (tmp_path / "v.txt").write_text("2 2\na0 1 2\nother 3 4\n")
+    model = Word2Vec(vector_size=2)
+    model.build_vocab(sentences)
+    model.wv.intersect_word2vec_format(tmp_path / "v.txt")
+    model.save(tmp_path / "model")
+    model = Word2Vec.load(tmp_path / "model")
+    model.build_vocab([["a1", "new"]] * 9, update=True)
+    before = model.wv.vectors.copy()
+    model.train([*sentences, *[["a1", "new"]] * 9], epochs=1)
+    assert model.wv["a0"].tolist() == [1, 2]
+    assert np.flatnonzero((model.wv.vectors == before).all(axis=1)).tolist() == [model.wv.get_index("a0")]
+
+
+def test_predictions_and_scores_follow_the_text(sentences):
+    model = Word2Vec(sentences, vector_size=16, hs=1, sample=0)
+    peer = theirs.Word2Vec(vector_size=16)
+    peer.wv, peer.syn1neg = model.wv, model.syn1neg
+    ours, expected = (dict(each.predict_output_word(["a1", "a2", "x"], 4)) for each in (model, peer))
+    assert ours == pytest.approx(expected, rel=1e-4)
+    likely, unlikely = model.score([["a0", "a1", "a2"], ["a0", "b1", "c2"]])
+    assert (
+        unlikely
+        < likely
+        == pytest.approx(-3 * only_hierarchical(model).loss([["a0", "a1", "a2"]], shrink_window=False), rel=1e-4)
+    )
+
+
+def only_hierarchical(model):
+    native = model.native
+    blocks = {name: block for name, block in native.blocks.items() if name != "output_vectors"}
+    return replace(native, blocks=blocks, options=replace(native.options, objective="hierarchical"))

@@ -4,6 +4,7 @@ A file holds a header, the words with their counts, the input matrix and the out
 for quantisation and its shape. The input matrix has each word's own row, and then a row for every bucket.
 """
 
+import os
 import struct
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -11,13 +12,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from csg._types import Array, Floats, PathLike, Word
+from csg.files.archives import open_one
 from csg.files.saving import replacing
 from csg.files.streams import Source, create
-from csg.vectors.formats.rows import MAX_DIM, MAX_RECORD_BYTES, Rows
+from csg.vectors.arguments import first_of_each
+from csg.vectors.formats.rows import MAX_DIM, MAX_RECORD_BYTES, Rows, TruncatedError
 from csg.vectors.subwords import MAX_BUCKETS, MAX_LENGTH, Ngrams, Subwords
 
 MAGIC = struct.pack("<i", 793712314)
 CBOW, SKIPGRAM, SUPERVISED = 1, 2, 3
+HIERARCHICAL, NEGATIVE = 1, 2
 EMPTY_BYTES = 2**33  # of unused buckets, which pack to almost nothing: room for fastText's two million at dim 1,000
 _HEADER = struct.Struct("<4s13id3i2q")
 _ENTRY = struct.Struct("<xqb")  # after each word: its count, and 1 for a label
@@ -36,7 +40,7 @@ class Header(NamedTuple):
     min_count: int = 5
     negative: int = 5
     word_ngrams: int = 1
-    loss: int = 2  # negative sampling
+    loss: int = NEGATIVE
     architecture: int = SKIPGRAM
     n_buckets: int = 0
     shortest: int = 0
@@ -50,16 +54,33 @@ class Header(NamedTuple):
     n_pruned: int = -1
 
 
+class Saved(NamedTuple):
+    """All that a model needs to go on training."""
+
+    header: Header
+    words: list[str]
+    counts: Array
+    matrix: Floats
+    subwords: Subwords | None
+    outputs: Floats  # with no rows unless they were asked for
+
+
+class SupervisedError(ValueError, NotImplementedError):
+    """The model is a classifier."""
+
+
 class _Reader:
     def __init__(self, source: Source, size: int) -> None:
         """size: the file's length, or 0 if that is not known."""
         self.source, self.size, self.held = source, size, b""
+        self.counts: list[int] = []
+        self.is_early = not source.start.startswith(MAGIC)  # from before 2017: no magic, version or quantisation
 
-    def refuse(self, what: str) -> ValueError:
-        return ValueError(f"{self.source.label} is a fastText model that {what}")
+    def refuse(self, what: str, kind: type[ValueError] = ValueError) -> ValueError:
+        return kind(f"{self.source.label} is a fastText model that {what}")
 
     def truncated(self) -> ValueError:
-        return self.refuse("is truncated; fetch or copy it again")
+        return self.refuse("is truncated; fetch or copy it again", TruncatedError)
 
     def take(self, n: int) -> bytes:
         data, self.held = self.held[:n], self.held[n:]
@@ -79,6 +100,8 @@ class _Reader:
             self.take(min(_BLOCK_BYTES, n - first))
 
     def header(self) -> Header:
+        if self.is_early:
+            self.held = MAGIC + struct.pack("<i", 0) + self.take(_HEADER.size - 16) + struct.pack("<q", -1)
         header = Header(*_HEADER.unpack(self.take(_HEADER.size)))
         if header.version > Header().version:
             raise self.refuse(f"has the newer format version {header.version}")
@@ -98,6 +121,7 @@ class _Reader:
             end = self.held.find(b"\0", at)
             if 0 <= end <= len(self.held) - _ENTRY.size:
                 words.append(self.held[at:end])
+                self.counts.append(_ENTRY.unpack_from(self.held, end)[0])
                 at = end + _ENTRY.size
             elif len(self.held) - at > MAX_RECORD_BYTES:
                 raise self.refuse("is damaged: a word has no end")
@@ -109,11 +133,12 @@ class _Reader:
         return words
 
     def open_matrix(self, header: Header, n_rows: int) -> None:
-        is_quantised, *shape = _MATRIX.unpack(self.take(_MATRIX.size))
+        is_quantised, *shape = _MATRIX.unpack(bytes(self.is_early) + self.take(_MATRIX.size - self.is_early))
         if is_quantised:
             raise self.quantised()
         if header.architecture == SUPERVISED:
-            raise self.refuse("classifies text; csg reads only skipgram and cbow models, or this one's .vec file")
+            what = "classifies text; csg reads only skipgram and cbow models, or this one's .vec file"
+            raise self.refuse(what, SupervisedError)
         if shape != [n_rows, header.dim]:
             raise self.refuse("is damaged: its matrix does not fit its header")
 
@@ -147,10 +172,34 @@ def _step(dim: int) -> int:
 def read_fasttext(source: Source, size: int, limit: int | None) -> tuple[Rows, Subwords | None]:
     """The vectors that fastText gives for its words, and its n-grams. size: the file's length, or 0."""
     reader = _Reader(source, size)
-    header = reader.header()
+    rows, subwords = _read_inputs(reader, header := reader.header(), limit)
+    if not size:  # a compressed file shows damage only at its end
+        reader.skip(_MATRIX.size + 4 * header.n_words * header.dim)
+        source.read(1)
+    return rows, subwords
+
+
+def read_model(path: PathLike, encoding: str, errors: str, with_outputs: bool) -> Saved:
+    """Here a file need not start with `MAGIC`."""
+    with open_one(path) as source:
+        reader = _Reader(source, 0 if source.meter else os.path.getsize(path))
+        rows, subwords = _read_inputs(reader, header := reader.header(), None)
+        reader.open_matrix(header, header.n_words)
+        outputs = np.empty((header.n_words * with_outputs, header.dim), np.float32)
+        for first in range(0, header.n_words, step := _step(header.dim)):
+            block = reader.rows(min(step, header.n_words - first), header.dim)
+            outputs[first : first + step] = block[: len(outputs)]
+        source.read(1)
+    kept = first_of_each([key.decode(encoding, errors) for key in rows.keys])
+    words, matrix = rows.finish(encoding, errors)
+    return Saved(header, words, np.array(reader.counts)[kept], matrix, subwords, outputs[kept[: len(outputs)]])
+
+
+def _read_inputs(reader: _Reader, header: Header, limit: int | None) -> tuple[Rows, Subwords | None]:
+    source, size = reader.source, reader.size
     words, dim, step = reader.words(header.n_entries)[: header.n_words][:limit], header.dim, _step(header.dim)
     reader.open_matrix(header, header.n_words + header.n_buckets)
-    output_bytes = _MATRIX.size + 4 * header.n_words * dim
+    output_bytes = _MATRIX.size - reader.is_early + 4 * header.n_words * dim
     reader.expect(4 * (header.n_words + header.n_buckets) * dim + output_bytes)
     if source.meter:
         source.meter.allow(min(4 * header.n_buckets * dim + output_bytes, EMPTY_BYTES))
@@ -161,9 +210,6 @@ def read_fasttext(source: Source, size: int, limit: int | None) -> tuple[Rows, S
         rows.keys += part
     reader.skip(4 * (header.n_words - len(words)) * dim)
     subwords = reader.subwords(header)
-    if not size:  # a compressed file shows damage only at its end
-        reader.skip(output_bytes)
-        source.read(1)
     if subwords:
         vectors = rows.matrix
         vectors /= 1 + subwords.add_sums(vectors, words)

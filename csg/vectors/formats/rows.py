@@ -11,6 +11,17 @@ MAX_DIM = 2**16
 MAX_RECORD_BYTES = 2**22
 
 
+class TruncatedError(ValueError, EOFError):
+    """A file ends before all that its header promises."""
+
+
+class UndecodedError(UnicodeDecodeError):
+    """A word's bytes do not decode. Its message is its whole `reason`."""
+
+    def __str__(self) -> str:
+        return self.reason
+
+
 class Rows:
     """The records read so far. Memory follows the file's real length, never its header's claim."""
 
@@ -40,7 +51,7 @@ class Rows:
 
     def finish(self, encoding: str, errors: str) -> tuple[list[str], Floats]:
         if not self.is_full and self.count not in (None, len(self.keys)):
-            raise ValueError(
+            raise (TruncatedError if len(self.keys) < (self.count or 0) else ValueError)(
                 f"{self.path} holds {len(self.keys):,} vectors, but its header says {self.count:,}: "
                 + ("it is truncated, or " if len(self.keys) < (self.count or 0) else "")
                 + "the header's count is wrong"
@@ -64,8 +75,8 @@ class Rows:
         try:
             return [key.decode(encoding, errors) for key in keys]
         except UnicodeDecodeError as error:
-            raise ValueError(
+            reason = (
                 f"{self.path}: word {keys.index(error.object) + 1:,}, {error.object[:60]!r}, is not {encoding}; "
                 'name the encoding with encoding=, or if it was cut inside a character, pass errors="replace"'
-                + self.other_cause
-            ) from None
+            ) + self.other_cause
+            raise UndecodedError(encoding, error.object, error.start, error.end, reason) from None
