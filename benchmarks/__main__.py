@@ -48,7 +48,7 @@ SUITES = {
         kernels,
         *(release.released, release.released_wide, release.busy, training.second_text),
         *(corpora.reading, corpora.large, applications.chinese, applications.graph, vectors.vectors),
-        *(uses.documents, uses.baskets, uses.serving, drop_in.drop_in, dependants.dependants),
+        *(uses.documents, uses.baskets, uses.serving, drop_in.drop_in, dependants.dependants, training.layer),
     )
 }
 

@@ -126,3 +126,13 @@ def wide(run: Run) -> None:
         rows = run.compare(case, contenders, "gensim", scored=False)
         if {"gensim", "csg, command"} <= rows.keys():  # the command is a whole process, so gensim's import counts too
             rows["csg, command"]["speed-up"] += rows["gensim"]["import seconds"] / rows["csg, command"]["seconds"]
+
+
+def layer(run: Run) -> None:
+    """The gensim layer beside `csg.train`, on a whole corpus with the same settings."""
+    job = {"path": run.corpus, "threads": run.threads}
+    contenders = {
+        "csg": partial(trainers.python, deterministic=True, **job),
+        "csg, gensim layer": partial(trainers.word2vec, "csg", **job),
+    }
+    run.compare("", contenders, "csg")

@@ -2,7 +2,6 @@
 
 import math
 import numbers
-import operator
 import os
 from typing import Any
 
@@ -27,7 +26,7 @@ def refuse(**is_given: object) -> None:
 
 def whole(value: Any) -> Any:
     """An int for a float that is one, such as 1e5. Anything else is left for csg to check."""
-    return operator.index(math.floor(value)) if isinstance(value, numbers.Real) and float(value).is_integer() else value
+    return math.floor(float(value)) if isinstance(value, numbers.Real) and float(value).is_integer() else value
 
 
 def expanded(source: Any) -> Any:

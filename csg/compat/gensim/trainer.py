@@ -279,12 +279,15 @@ class Trainer:
             model = error.model
         except TooFewWordsError as error:
             raise NoVocabularyError(str(error)) from None
-        self._publish(model)
+        self._publish(self._finished(model))
         add_loss(*[] if callbacks else model.history)
         self.train_count += 1
         self.total_train_time += sum(record.seconds for record in model.history)
         self.min_alpha_yet_reached = min(self.min_alpha_yet_reached, self.min_alpha)
         tell("on_train_end")
+
+    def _finished(self, model: Model) -> Model:
+        return model
 
     def get_latest_training_loss(self) -> float:
         """The loss summed over the latest call of `train` so far, or since `running_training_loss` was last set."""
