@@ -132,7 +132,7 @@ def layer(run: Run) -> None:
     """The gensim layer beside `csg.train`, on a whole corpus with the same settings."""
     job = {"path": run.corpus, "threads": run.threads}
     contenders = {
-        "csg": partial(trainers.python, deterministic=True, **job),
+        "csg": partial(trainers.python, **job),
         "csg, gensim layer": partial(trainers.word2vec, "csg", **job),
     }
     run.compare("", contenders, "csg")

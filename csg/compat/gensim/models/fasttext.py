@@ -145,7 +145,7 @@ class FastText(Word2Vec):
             return model
         words = spellings(model.words)
         matrix = subwords.own_rows(words, model.vectors.matrix)
-        matrix /= 1 + subwords.add_sums(matrix, words)
+        subwords.make_whole(words, matrix)
         return replace(model, vectors=Vectors(words, matrix, subwords), blocks=model.blocks | {INPUTS: matrix})
 
     @classmethod
