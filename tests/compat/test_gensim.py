@@ -263,3 +263,14 @@ def only_hierarchical(model):
     native = model.native
     blocks = {name: block for name, block in native.blocks.items() if name != "output_vectors"}
     return replace(native, blocks=blocks, options=replace(native.options, objective="hierarchical"))
+
+
+def test_a_callback_cannot_change_the_rate_and_stopping_leaves_the_vectors_writable(sentences):
+    class Slowing(CallbackAny2Vec):
+        def on_epoch_end(self, model):
+            model.alpha /= 2
+
+    model = Word2Vec(sentences, vector_size=4, epochs=1)
+    with pytest.raises(NotImplementedError, match="train for each epoch"):
+        model.train(sentences, epochs=2, callbacks=[Slowing()])
+    assert model.wv.vectors.flags.writeable

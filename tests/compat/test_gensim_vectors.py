@@ -84,7 +84,7 @@ def test_room_made_by_count_is_filled_in_order(tmp_path):
     assert [word for word, _ in keyed.most_similar("w0", topn=1e1)] == ["w1"]
     with pytest.raises(ValueError, match="only 2 of the 3"):
         keyed.save(tmp_path / "v")
-    assert [keyed.add_vector(WORDS[i], MATRIX[i]) for i in range(2, 4)] == [2, 3]
+    keyed[WORDS[2:4]] = MATRIX[2:4]
     assert np.array_equal(keyed.native.matrix, MATRIX[:4])
 
 

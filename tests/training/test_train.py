@@ -239,7 +239,7 @@ def test_a_whole_basket_is_one_window(objective, tmp_path):
     assert model.history[0].pairs == pytest.approx(20 * (40 * 39 + 2))
     model.save(tmp_path / "model.safetensors")
     longer = [[i % 40 for i in range(60)]]
-    assert csg.load(tmp_path / "model.safetensors").loss(longer) == model.loss(longer, window=59)
+    assert csg.load(tmp_path / "model.safetensors").loss(longer) == model.loss(longer, window=59, shrink_window=False)
     with pytest.raises(ValueError, match="each basket on a line of its own"):
         csg.train([[1, 2] * 5001], window="all")
 

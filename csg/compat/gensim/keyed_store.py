@@ -155,9 +155,6 @@ class KeyedStore:
         self.add_vectors(keys, weights, replace=True)
 
     def add_vector(self, key: Word, vector: Any) -> int:
-        """Into any room that `count` made."""
-        if key not in self.key_to_index and None in self.index_to_key[(row := len(self.key_to_index)) : row + 1]:
-            self.vectors[row], self.index_to_key[row], self.key_to_index[key], self._view = vector, key, row, None
         self.add_vectors([key], [vector])
         return self.key_to_index[key]
 
@@ -170,13 +167,16 @@ class KeyedStore:
         old, new = ([i for i in places if (keys[i] in self.key_to_index) == is_old] for is_old in (True, False))
         if replace and old:
             self.vectors[[self.key_to_index[keys[i]] for i in old]] = weights[old]
-        if new:
+        fitting = new[: len(self) - len(self.key_to_index) if None in self.index_to_key[-1:] else 0]
+        for row, i in enumerate(fitting, len(self.key_to_index)):  # into the room that `count` made
+            self.vectors[row], self.index_to_key[row], self.key_to_index[keys[i]] = weights[i], keys[i], row
+        if new := new[len(fitting) :]:
             self.vectors = np.concatenate([self.vectors, weights[new].astype(self.vectors.dtype)])
             self.key_to_index.update({keys[i]: len(self) + row for row, i in enumerate(new)})
             self.index_to_key.extend(keys[i] for i in new)
             self.allocate_vecattrs()
         for name, values in (extras or {}).items():
-            for i in new + old * replace:
+            for i in fitting + new + old * replace:
                 self.set_vecattr(keys[i], name, values[i])
         self._view = None
 

@@ -263,7 +263,15 @@ class Trainer:
         def between_epochs(model: Model, record: Epoch) -> None:
             self._publish(model, False)
             add_loss(record)
+            self.min_alpha_yet_reached = self.alpha + (self.min_alpha - self.alpha) * record.epoch / self.epochs
+            before = [self.alpha, self.min_alpha, *self.wv._locks.tolist()]
             tell("on_epoch_end", *["on_epoch_begin"] * (record.epoch != model.options.epochs))
+            if record.epoch != model.options.epochs and before != [
+                self.alpha,
+                self.min_alpha,
+                *self.wv._locks.tolist(),
+            ]:
+                raise NotImplementedError("a callback cannot change the rate or the locks; call train for each epoch")
 
         self.running_training_loss = 0.0
         tell("on_train_begin", "on_epoch_begin")
@@ -279,6 +287,9 @@ class Trainer:
             model = error.model
         except TooFewWordsError as error:
             raise NoVocabularyError(str(error)) from None
+        except BaseException:  # as when a callback stops training
+            self.wv.vectors = np.array(self.wv.vectors)
+            raise
         self._publish(self._finished(model))
         add_loss(*[] if callbacks else model.history)
         self.train_count += 1
