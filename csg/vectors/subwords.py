@@ -177,13 +177,6 @@ class Subwords:
         sizes = self.add_sums(sums, words)
         return np.asarray(vectors * (1 + sizes) - sums)
 
-    def make_whole(self, words: Sequence[str] | Sequence[bytes], rows: Floats) -> None:
-        """Turn own rows into vectors, in place. The sums are those of `own_rows`, so a second round trip is exact."""
-        for part in (slice(first, first + _STEP) for first in range(0, len(words), _STEP)):
-            sums = np.zeros_like(rows[part])
-            sizes = self.add_sums(sums, words[part])
-            rows[part] = (rows[part] + sums) / (1 + sizes)
-
     def contents(self, dtype: str = "float32") -> dict[str, Array]:
         """The tensors that the native file holds beside the words' vectors."""
         return {

@@ -117,7 +117,8 @@ class KeyedQueries(KeyedStore):
         return float(self.similarity(wa, wb) / sum(cosine for _, cosine in nearest))
 
     def rank_by_centrality(self, words: Iterable[Any], use_norm: bool = True) -> list[tuple[float, Any]]:
-        vectors = unit(self[words := list(words)]) if use_norm else self[words := list(words)]
+        words = list(words)
+        vectors = unit(self[words]) if use_norm else self[words]
         scores = vectors @ self.get_mean_vector(vectors, post_normalize=True)
         return sorted(zip(scores.tolist(), words, strict=True), reverse=True)
 

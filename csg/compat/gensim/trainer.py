@@ -290,15 +290,12 @@ class Trainer:
         except BaseException:  # as when a callback stops training
             self.wv.vectors = np.array(self.wv.vectors)
             raise
-        self._publish(self._finished(model))
+        self._publish(model)
         add_loss(*[] if callbacks else model.history)
         self.train_count += 1
         self.total_train_time += sum(record.seconds for record in model.history)
         self.min_alpha_yet_reached = min(self.min_alpha_yet_reached, self.min_alpha)
         tell("on_train_end")
-
-    def _finished(self, model: Model) -> Model:
-        return model
 
     def get_latest_training_loss(self) -> float:
         """The loss summed over the latest call of `train` so far, or since `running_training_loss` was last set."""

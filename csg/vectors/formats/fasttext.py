@@ -211,7 +211,8 @@ def _read_inputs(reader: _Reader, header: Header, limit: int | None) -> tuple[Ro
     reader.skip(4 * (header.n_words - len(words)) * dim)
     subwords = reader.subwords(header)
     if subwords:
-        subwords.make_whole(words, rows.matrix)
+        vectors = rows.matrix
+        vectors /= 1 + subwords.add_sums(vectors, words)
     return rows, subwords
 
 

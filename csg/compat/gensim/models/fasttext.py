@@ -139,15 +139,6 @@ class FastText(Word2Vec):
         subwords = {"subwords": (max(self.wv.min_n, 1), self.wv.max_n), "buckets": self.wv.bucket}
         return super()._options() | (subwords if self.wv.bucket else {})
 
-    def _finished(self, model: Model) -> Model:
-        """With its vectors rounded as fastText's file rounds them, so that they come back from it bit for bit."""
-        if not (subwords := model.vectors.subwords):
-            return model
-        words = spellings(model.words)
-        matrix = subwords.own_rows(words, model.vectors.matrix)
-        subwords.make_whole(words, matrix)
-        return replace(model, vectors=Vectors(words, matrix, subwords), blocks=model.blocks | {INPUTS: matrix})
-
     @classmethod
     def load_fasttext_format(cls, model_file: PathLike, encoding: str = "utf8") -> "FastText":
         return load_facebook_model(model_file, encoding)
