@@ -14,7 +14,8 @@ from csg.training.state import State
 
 ROUND_TOKENS = 400_000  # between merges, over all replicas: the most before their drift costs quality
 LEAST_TOKENS = 20_000  # for one replica, below which merging would cost more than training
-TOKENS_PER_WORD = 20  # for one replica: a small vocabulary drifts sooner, and merges cheaply
+# A small vocabulary drifts sooner, and merges cheaply. So the same two bounds hold for each of its words.
+ROUND_TOKENS_PER_WORD, LEAST_TOKENS_PER_WORD = 160, 20
 ROUND_COST = 2e9  # multiply-adds for one thread: a fraction of a second, so that Ctrl-C is prompt
 
 
@@ -34,7 +35,8 @@ class LogisticSGD(Solver):
         tokens = min(max(slack * ROUND_TOKENS / n_replicas, LEAST_TOKENS), ROUND_COST / logistic.token_cost)
         if n_replicas > 1:
             most_tokens = total // least_merges(n_replicas) / workers * size
-            tokens = min(tokens, most_tokens, TOKENS_PER_WORD * job.text.n_words)
+            per_word = max(ROUND_TOKENS_PER_WORD / n_replicas, LEAST_TOKENS_PER_WORD)
+            tokens = min(tokens, most_tokens, per_word * job.text.n_words)
         # The n-grams add up their words' changes, which makes up for the merge already.
         factor = 1.0 if options.subwords else rate_boost(workers, job.ranks, bool(options.deterministic))
         factor *= cbow_damping(job) if options.cbow else 1
