@@ -1,5 +1,6 @@
 """What csg does with no options: its schedule, raw prose, phrases, and the exact softmax at each size."""
 
+import importlib
 from functools import partial
 from pathlib import Path
 
@@ -43,17 +44,17 @@ def _phrases(library: str, path: Path, threads: int, seed: int) -> Figures:
         seconds, joined = timed(lambda: corpus.with_phrases(scoring="mikolov"))
         rows = list(joined.sentences())
     else:
-        from gensim.models.phrases import Phrases
-
+        models = importlib.import_module("gensim.models" if library == "gensim" else "csg.compat.gensim.models")
         lists = trainers.token_lists(path)
-        seconds, rows = timed(lambda: list(Phrases(lists).freeze()[lists]))
+        seconds, rows = timed(lambda: list(models.Phrases(lists).freeze()[lists]))
     return {"seconds": seconds, "tokens": sum(map(len, rows)), "sum": sum(len(w) ** 2 for row in rows for w in row)}
 
 
 def phrases(run: Run) -> None:
     """Learning and joining phrases, beside gensim's Phrases."""
     for case, n_tokens in {"200,000": 200_000, "4M": 4 * 10**6, "all": 10**15}.items():
-        contenders = {name: partial(_phrases, name, run.head(n_tokens), run.threads) for name in ("csg", "gensim")}
+        names = "csg", "csg, gensim layer", "gensim"
+        contenders = {name: partial(_phrases, name, run.head(n_tokens), run.threads) for name in names}
         rows = run.compare(case, contenders, "gensim")
         if len({(row["tokens"], row.pop("sum")) for row in rows.values()}) > 1:
             raise SystemExit("csg and gensim joined different phrases")

@@ -1,5 +1,6 @@
 """Each trainer, from a file to vectors, with its options given under csg's names. Imports are not timed."""
 
+import importlib
 import os
 import shlex
 import subprocess
@@ -22,9 +23,10 @@ def like_peers(options: dict[str, Any]) -> dict[str, Any]:
     return {"epochs": 5, "sample": 1e-3, "learning_rate": rate, "tokenizer": "whitespace"} | options
 
 
-def own_defaults(path: Path, deterministic: bool = False, **options: Any) -> Figures:
+def own_defaults(path: Path, deterministic: bool = False, lists: bool = False, **options: Any) -> Figures:
     """Every run has a seed, which alone would turn on deterministic mode."""
-    seconds, model = timed(lambda: csg.train(path, progress=False, deterministic=deterministic, **options))
+    source = token_lists(path) if lists else path
+    seconds, model = timed(lambda: csg.train(source, progress=False, deterministic=deterministic, **options))
     return {"seconds": seconds, "epochs": len(model.history), "vectors": model.vectors}
 
 
@@ -72,12 +74,9 @@ def gensim_arguments(
     return {"workers": threads, "sg": int(architecture == "skipgram"), "vector_size": dim, **same, **hierarchical}
 
 
-def word2vec_class(library: str) -> Any:
-    if library == "gensim":
-        from gensim.models import Word2Vec
-    else:
-        from csg.compat.gensim import Word2Vec
-    return Word2Vec
+def word2vec_class(library: str, subwords: bool = False) -> Any:
+    models = importlib.import_module("gensim.models" if library == "gensim" else "csg.compat.gensim.models")
+    return models.FastText if subwords else models.Word2Vec
 
 
 def token_lists(path: Path) -> list[list[str]]:
@@ -85,10 +84,10 @@ def token_lists(path: Path) -> list[list[str]]:
         return [line.split() for line in lines]
 
 
-def word2vec(library: str, path: Path, lists: bool = False, **options: Any) -> Figures:
-    """gensim's Word2Vec, or csg's gensim layer."""
+def word2vec(library: str, path: Path, lists: bool = False, subwords: bool = False, **options: Any) -> Figures:
+    """gensim's Word2Vec or FastText, or csg's gensim layer."""
     source = {"sentences": token_lists(path)} if lists else {"corpus_file": str(path)}
-    importing, trainer = timed(lambda: word2vec_class(library))
+    importing, trainer = timed(lambda: word2vec_class(library, subwords))
     if library == "csg":
         options["seed"] = None  # a seed would turn on deterministic mode
     seconds, model = timed(lambda: trainer(**source, **gensim_arguments(**options)))

@@ -129,10 +129,17 @@ def wide(run: Run) -> None:
 
 
 def layer(run: Run) -> None:
-    """The gensim layer beside `csg.train`, on a whole corpus with the same settings."""
-    job = {"path": run.corpus, "threads": run.threads}
-    contenders = {
-        "csg": partial(trainers.python, **job),
-        "csg, gensim layer": partial(trainers.word2vec, "csg", **job),
+    """The gensim layer beside `csg.train`, with the same settings."""
+    cases: dict[str, tuple[Path, dict[str, Any]]] = {
+        "a file": (run.corpus, {}),
+        "lists of tokens": (run.corpus, {"lists": True}),
+        "FastText": (run.corpus, {"subwords": True}),
+        "a file of a million tokens": (run.head(10**6), {}),
     }
-    run.compare("", contenders, "csg")
+    for case, (path, options) in cases.items():
+        job = {"path": path, "threads": run.threads, **options}
+        contenders = {
+            "csg": partial(trainers.python, **job),
+            "csg, gensim layer": partial(trainers.word2vec, "csg", **job),
+        }
+        run.compare(case, contenders, "csg")

@@ -73,15 +73,21 @@ def add_lists(float[:, ::1] totals, lists, const float[:, ::1] rows, int n_worke
         add_list(&totals[i, 0], &terms, i)
 
 
-cdef inline void scale_row(float* row, float factor, Py_ssize_t dim) noexcept nogil:
+cdef inline void set_mean(float* vector, const float* own, const Lists* parts, Py_ssize_t i) noexcept nogil:
+    """Rounded as in `Subwords.make_means`, so that the vector comes back from fastText's format unchanged."""
     cdef Py_ssize_t k
-    for k in range(dim):
-        row[k] *= factor
+    cdef double share = 1.0 / (1 + parts.starts[i + 1] - parts.starts[i])
+    memset(vector, 0, parts.dim * sizeof(float))
+    add_list(vector, parts, i)
+    for k in range(parts.dim):
+        vector[k] = <float>((<double>own[k] + vector[k]) * share)
 
 
 cdef inline void decay_row(float* row, const float* anchor, float decay, Py_ssize_t dim) noexcept nogil:
     """Towards `anchor`, or zero if that is NULL."""
-    scale_row(row, 1 - decay, dim)
+    cdef Py_ssize_t k
+    for k in range(dim):
+        row[k] *= 1 - decay
     if anchor != NULL:
         add_times(row, anchor, decay, dim)
 
@@ -147,7 +153,5 @@ def spread(
             if squares[i] > 0:
                 decay_row(&own[i, 0], first_anchor + i * dim if first_anchor else NULL, decay, dim)
                 add_times(&own[i, 0], &before[i, 0], 1, dim)
-            memcpy(&vectors[i, 0], &own[i, 0], dim * sizeof(float))
-            add_list(&vectors[i, 0], &parts, i)
-            scale_row(&vectors[i, 0], <float>1 / (1 + parts.starts[i + 1] - parts.starts[i]), dim)
+            set_mean(&vectors[i, 0], &own[i, 0], &parts, i)
         memcpy(&before[i, 0], &vectors[i, 0], dim * sizeof(float))

@@ -30,7 +30,7 @@ Place = Callable[[int], str]
 
 
 class NotTokensError(ValueError, TypeError):
-    """A row is neither text nor a sequence of tokens."""
+    """A row is neither text nor a sequence of valid tokens."""
 
 
 class Reader:
@@ -149,7 +149,7 @@ class Reader:
         try:
             return self.encoder.encode_rows(rows)
         except BadToken as error:
-            raise ValueError(f"{place(error.args[1])}: {error.args[0]}") from None
+            raise NotTokensError(f"{place(error.args[1])}: {error.args[0]}") from None
 
     def _walks(self, walks: Array) -> Iterator[Array]:
         self.has_tokens = True

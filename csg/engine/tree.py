@@ -1,6 +1,7 @@
 """Hierarchical softmax's tree, as the links that `trees.pyx` describes."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from csg import _kernels
 from csg._kernels.trees import huffman_tree, path_lengths
@@ -46,3 +47,8 @@ def log_probabilities(scores: Array, links: Array) -> Array:
         total -= climbing * np.logaddexp(0, scores[link >> 1] * (2 * (link & 1) - 1))
         link = np.where(climbing, links[n_words + (link >> 1)], -1)
     return total
+
+
+def with_words_in_order(tree: Array, order: ArrayLike) -> Array:
+    """The same tree, for a vocabulary whose word i was word order[i]."""
+    return np.concatenate([tree[np.asarray(order)], tree[(len(tree) + 1) // 2 :]])

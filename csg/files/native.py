@@ -23,7 +23,7 @@ from csg.files.saving import check_writable, replacing
 from csg.files.streams import content_suffix, foreign_format, is_compressed
 
 FORMAT_VERSION = 2
-_DTYPES = {"F32": "<f4", "F16": "<f2", "I8": "|i1", "I64": "<i8", "I32": "<i4", "U32": "<u4", "U8": "|u1"}
+_DTYPES = {"F64": "<f8", "F32": "<f4", "F16": "<f2", "I8": "|i1", "I64": "<i8", "I32": "<i4", "U32": "<u4", "U8": "|u1"}
 _OPENING = b'{"__metadata__":{"checksum":"'
 _CHECKSUM = slice(8 + len(_OPENING), 8 + len(_OPENING) + 8)
 _BLOCK_BYTES = 2**20  # small enough to be summed while it is in cache

@@ -1,7 +1,7 @@
 """Subwords: rows for the character n-grams of words, as fastText defines them."""
 
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import astuple, dataclass, replace
 from functools import cached_property
 
@@ -17,7 +17,7 @@ from csg.files.precision import narrowed, widened
 
 LENGTHS, BUCKETS = (3, 6), 2_000_000  # fastText's
 MAX_LENGTH, MAX_BUCKETS = 64, 100_000_000
-_STEP = 2**15  # words whose n-grams are listed at once
+_STEP = 2**13  # words whose n-grams are listed at once
 
 
 @dataclass(frozen=True)
@@ -138,23 +138,25 @@ class Subwords:
         starts = hashed.starts - np.searchsorted(np.flatnonzero(rows < 0), hashed.starts)
         return Lists(starts, rows[rows >= 0], len(self.buckets)), hashed.sizes
 
-    def add_sums(self, totals: Floats, words: Sequence[str] | Sequence[bytes]) -> Floats:
-        """Add the rows of each word's n-grams to its row of `totals`. Returns their numbers, as a column."""
-        sizes, threads = np.empty((len(words), 1), np.float32), _kernels.count_threads() if len(words) > 100 else 1
+    def _sums(self, words: Sequence[str] | Sequence[bytes]) -> Iterator[tuple[slice, Floats, Array]]:
+        """For each part of `words`, the sums of their n-grams' rows, and a column of the numbers of their n-grams."""
+        threads = _kernels.count_threads() if len(words) > 100 else 1
         for part in (slice(first, first + _STEP) for first in range(0, len(words), _STEP)):
-            lists, sizes[part, 0] = self.rows_for(words[part])
-            _kernels.simd.subwords.add_lists(totals[part], lists, self.matrix, threads)
-        return sizes
+            lists, sizes = self.rows_for(words[part])
+            sums = np.zeros((len(sizes), self.matrix.shape[1]), np.float32)
+            _kernels.simd.subwords.add_lists(sums, lists, self.matrix, threads)
+            yield part, sums, sizes[:, None]
 
     def compose(self, words: Sequence[str]) -> Floats:
         """The mean of each word's n-grams: zeros if none is known."""
-        totals = np.zeros((len(words), self.matrix.shape[1]), np.float32)
+        means = np.empty((len(words), self.matrix.shape[1]), np.float32)
         if self.known is not None:
             words = [word if word.isascii() else self._best_spelling(word) for word in words]
-        totals /= np.maximum(self.add_sums(totals, words), 1)
+        for part, sums, sizes in self._sums(words):
+            np.divide(sums, np.maximum(sizes, 1, dtype=np.float32), out=means[part])
         if self.known is not None:
-            totals[self._count_known(words) == 0] = 0
-        return totals
+            means[self._count_known(words) == 0] = 0
+        return means
 
     def _count_known(self, words: Sequence[str]) -> Array:
         assert self.known is not None
@@ -171,11 +173,20 @@ class Subwords:
         choices = unicodedata.normalize("NFC", word), word
         return choices[int(self._count_known(choices).argmax())]
 
+    def make_means(self, words: Sequence[str] | Sequence[bytes], rows: Floats) -> None:
+        """Turn each word's own row into its vector: the mean of that row and those of its n-grams.
+
+        As in the kernel, the last steps are in double, so that `own_rows` can always find a row that gives this vector.
+        """
+        for part, sums, sizes in self._sums(words):
+            rows[part] = np.add(rows[part], sums, dtype=np.float64) * (1 / (1 + sizes))
+
     def own_rows(self, words: Sequence[str], vectors: Floats) -> Floats:
-        """The row that each word needs beside those of its n-grams, for their mean to be its vector."""
-        sums = np.zeros(vectors.shape, np.float32)
-        sizes = self.add_sums(sums, words)
-        return np.asarray(vectors * (1 + sizes) - sums)
+        """The inverse of `make_means`."""
+        rows = np.empty(vectors.shape, np.float32)
+        for part, sums, sizes in self._sums(words):
+            rows[part] = vectors[part] * (1.0 + sizes) - sums
+        return rows
 
     def contents(self, dtype: str = "float32") -> dict[str, Array]:
         """The tensors that the native file holds beside the words' vectors."""

@@ -265,12 +265,67 @@ def only_hierarchical(model):
     return replace(native, blocks=blocks, options=replace(native.options, objective="hierarchical"))
 
 
-def test_a_callback_cannot_change_the_rate_and_stopping_leaves_the_vectors_writable(sentences):
-    class Slowing(CallbackAny2Vec):
-        def on_epoch_end(self, model):
-            model.alpha /= 2
+def test_what_a_callback_changes_holds_for_the_next_epoch(sentences):
+    rates = []
 
-    model = Word2Vec(sentences, vector_size=4, epochs=1)
-    with pytest.raises(NotImplementedError, match="train for each epoch"):
-        model.train(sentences, epochs=2, callbacks=[Slowing()])
-    assert model.wv.vectors.flags.writeable
+    class Steering(CallbackAny2Vec):
+        def on_epoch_end(self, model):
+            rates.append(model.native.options.learning_rate)
+            if len(rates) == 1:
+                model.alpha = 0.04
+            if len(rates) == 2:
+                model.wv["a0"] = np.ones(4)
+                model.wv.vectors_lockf = np.arange(160) != model.wv.get_index("a0")
+            if len(rates) == 4:
+                model.wv["a1"] = np.full(4, 2)
+
+    model = Word2Vec(sentences, vector_size=4, epochs=4, alpha=0.02, min_alpha=0, callbacks=[Steering()])
+    np.testing.assert_allclose(rates, [(0.02, 0), (0.03, 0), (0.02, 0), (0.02, 0)])
+    assert (model.wv[["a0", "a1"]].tolist(), model.train_count) == ([[1] * 4, [2] * 4], 1)
+
+
+def test_a_corpus_that_changes_is_read_for_each_epoch_and_another_is_not(sentences):
+    class Walks:
+        def __init__(self, is_fresh):
+            self.is_fresh, self.passes, self.ends = is_fresh, 0, 0
+
+        def __iter__(self):
+            self.passes += 1
+            yield from topic_sentences(2000, self.passes * self.is_fresh)
+            self.ends += 1
+
+    for walks, passes in (Walks(True), 5), (Walks(False), 1):
+        model = Word2Vec(walks, vector_size=16, sg=1, sample=0)
+        assert (walks.ends, topic_purity(model.wv.native) > 0.97) == (passes, True)
+
+
+def test_a_model_follows_its_sorted_vectors(sentences, tmp_path):
+    model = Word2Vec(sentences, vector_size=4, epochs=1, hs=1)
+    model.build_vocab([["a1", "new"]] * 9000, update=True)
+    model.train([["a1", "new"]] * 90, epochs=1)
+
+    def facts(model):
+        paths = [model.wv.get_vecattr("new", name).tolist() for name in ("code", "point")]
+        return paths, model.score([["a1", "new", "b2"]]).tolist(), model.syn1neg[model.wv.get_index("new")].tolist()
+
+    before = facts(model)
+    model.wv.sort_by_descending_frequency()
+    model.save(tmp_path / "model")
+    assert model.wv.index_to_key[:2] == ["a1", "new"]
+    assert facts(model) == facts(Word2Vec.load(tmp_path / "model")) == before
+
+
+def test_codes_and_points_mean_what_they_do_in_gensim(sentences):
+    model = Word2Vec(sentences, vector_size=4, epochs=1, hs=1, negative=0)
+    chances = []
+    for word in model.wv.index_to_key:
+        code, point = (model.wv.get_vecattr(word, name) for name in ("code", "point"))
+        chances.append(np.prod(1 / (1 + np.exp((2.0 * code - 1) * (model.syn1[point] @ model.wv["a0"])))))
+    np.testing.assert_allclose(chances, model.native.predict_context("a0"), rtol=1e-4)
+
+
+def test_float64_vectors_are_saved_whole(tmp_path):
+    vectors = KeyedVectors(1, dtype=np.float64)
+    vectors.add_vector("third", [1 / 3])
+    vectors.save(tmp_path / "v")
+    assert KeyedVectors.load(tmp_path / "v").vectors.tolist() == [[1 / 3]]

@@ -30,6 +30,14 @@ def test_a_model_travels_through_every_file_and_trains_on(sentences, tmp_path, m
         assert (len(loaded.wv), topic_purity(loaded.wv.native) > 0.95) == (161, True)
 
 
+def test_fasttexts_format_changes_no_bit(sentences, tmp_path):
+    model = FastText(sentences, vector_size=21, bucket=500, min_n=2, sample=0)
+    fasttext.save_facebook_model(model, tmp_path / "first.bin")
+    fasttext.save_facebook_model(loaded := fasttext.load_facebook_model(tmp_path / "first.bin"), tmp_path / "again.bin")
+    assert np.array_equal(loaded.wv.vectors, model.wv.vectors)
+    assert (tmp_path / "again.bin").read_bytes() == (tmp_path / "first.bin").read_bytes()
+
+
 @pytest.mark.parametrize("name", ["lee_fasttext.bin", "lee_fasttext_new.bin"])
 def test_fasttexts_own_files_old_and_new_open_as_in_gensim(name):
     ours, peer = (module.load_facebook_model(datapath(name)) for module in (fasttext, theirs))

@@ -6,8 +6,10 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from csg import reference
 from csg._types import Array, Floats, Word
 from csg.compat.gensim.arguments import refuse, whole
+from csg.engine.tree import with_words_in_order
 from csg.vectors import Vectors
 from csg.vectors.arguments import first_of_each, is_one_term
 from csg.vectors.cosines import unit
@@ -21,6 +23,7 @@ class KeyedStore:
     """`vectors`, `index_to_key` and `key_to_index` may all be assigned by hand."""
 
     _subwords: Subwords | None = None
+    _tree: Array | None = None  # of a hierarchical model
     _view: tuple[Vectors, Any] | None = None  # and the array that it was made from
 
     def __init__(self, vector_size: int, count: int = 0, dtype: Any = np.float32, mapfile_path: Any = None) -> None:
@@ -137,6 +140,9 @@ class KeyedStore:
                 self.expandos[name] = np.concatenate([values, np.zeros(len(self), values.dtype)])[: len(self)]
 
     def get_vecattr(self, key: Any, attr: str) -> Any:
+        if attr in ("code", "point") and attr not in self.expandos and self._tree is not None:
+            nodes, labels = reference.tree_path(self._tree, self.get_index(key))
+            return np.array(nodes[::-1], np.uint32) if attr == "point" else 1 - np.array(labels[::-1], np.uint8)
         self.allocate_vecattrs([attr], [np.int64 if attr == "count" else self.expandos[attr].dtype])
         return self.expandos[attr][self.get_index(key)]
 
@@ -185,5 +191,6 @@ class KeyedStore:
         self.allocate_vecattrs()
         self.index_to_key, self.vectors = [self.index_to_key[row] for row in order.tolist()], self.vectors[order]
         self.key_to_index = {key: row for row, key in enumerate(self.index_to_key)}
+        self._tree = None if self._tree is None else with_words_in_order(self._tree, order)
         self.expandos = {name: values[order] for name, values in self.expandos.items()}
         self.vectors_lockf = self.vectors_lockf[order] if len(self.vectors_lockf) == len(order) else self.vectors_lockf

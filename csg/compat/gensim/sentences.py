@@ -4,7 +4,7 @@ import io
 import itertools
 import logging
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ from csg.files.streams import content_suffix
 
 logger = logging.getLogger(__name__)
 MAX_SENTENCE_LENGTH = 10_000
+COMPARED_SENTENCES = 100
 
 
 class Sentences:
@@ -105,3 +106,12 @@ def read_corpus(sentences: Any, corpus_file: PathLike | None = None) -> Corpus:
         logger.warning("the sentences are strings, which csg splits at whitespace; gensim would train on their letters")
     source = expanded(corpus_file if sentences is None else sentences)
     return _read(source, _is_table(source))
+
+
+def changes_each_pass(sentences: Any) -> bool:
+    """Whether two more passes begin differently, as fresh random walks do. Call it after a whole pass."""
+    is_fixed = isinstance(sentences, Sequence | Iterator | LineSentence | Corpus) or hasattr(sentences, "__array__")
+    if is_fixed or not isinstance(sentences, Iterable):
+        return False
+    first, second = ([list(row) for row in itertools.islice(sentences, COMPARED_SENTENCES)] for _ in range(2))
+    return first != second

@@ -16,14 +16,16 @@ from csg._types import PathLike
 from csg.compat.gensim.arguments import NoVocabularyError, refuse, whole
 from csg.compat.gensim.models.callbacks import CallbackAny2Vec
 from csg.compat.gensim.models.keyedvectors import KeyedVectors
-from csg.compat.gensim.sentences import read_corpus
+from csg.compat.gensim.sentences import changes_each_pass, read_corpus
 from csg.compat.gensim.vocabulary import TrimRule, kept_words
 from csg.corpus import Corpus
 from csg.corpus.text import keep_chances
-from csg.engine.layout import INPUTS
+from csg.engine.layout import INPUTS, OUTPUTS
+from csg.engine.tree import with_words_in_order
 from csg.model import Epoch, Model
 from csg.training.job import NoPairsError
 from csg.training.learning import NothingLearntError
+from csg.training.loop import Callback
 from csg.training.vocabulary import TooFewWordsError
 from csg.vectors import Vectors
 
@@ -32,6 +34,10 @@ logger = logging.getLogger(__name__)
 
 class DefaultSeed(int):
     """Tells gensim's default from a seed that the caller gave, and so expects to repeat the run."""
+
+
+def _counts_of(corpus: Corpus) -> dict[Any, int]:
+    return dict(zip(corpus.words, corpus.counts.tolist(), strict=True))
 
 
 class Trainer:
@@ -69,9 +75,9 @@ class Trainer:
         corpus = self._scan(sentences, corpus_file)
         # csg chooses the words as it trains, unless they must be known first.
         if callbacks or rule or (self.sample or 0) >= 1:
-            self._build(corpus, rule)
+            self._build(_counts_of(corpus), rule, False)
             self.native  # noqa: B018 (says if there are too few words)
-        self._fit(corpus, callbacks or ())
+        self._fit(corpus, sentences, callbacks or ())
 
     def _options(self) -> dict[str, Any]:
         objective = ("hierarchical",) * bool(self.hs) + ("negative",) * (self.negative != 0)
@@ -105,17 +111,22 @@ class Trainer:
     def _publish(self, model: Model, writable: bool = True) -> None:
         self._model = model
         self.wv.adopt(model.vectors, model.counts, copy=writable)
+        self.wv._tree = model.tree
 
     @property
     def native(self) -> Model:
         """This model as a `csg.Model`, with any changes made to `wv`'s vectors and counts."""
         if self._model is None:
             raise NoVocabularyError("there is no vocabulary of two words or more; call build_vocab, or lower min_count")
-        if self.wv.index_to_key != self._model.words:
-            raise RuntimeError("wv's keys were changed by hand; add words with build_vocab(update=True)")
         vectors = Vectors(self.wv.index_to_key, self.wv.vectors, self.wv._subwords)
-        blocks = self._model.blocks | {INPUTS: vectors.matrix}
-        return replace(self._model, vectors=vectors, blocks=blocks, counts=self.wv._counts)
+        blocks, tree = self._model.blocks | {INPUTS: vectors.matrix}, self._model.tree
+        if vectors.words != self._model.words:
+            if vectors.index.keys() != self._model.vectors.index.keys():
+                raise RuntimeError("wv's keys were changed by hand; add words with build_vocab(update=True)")
+            order = list(map(self._model.vectors.index.__getitem__, vectors.words))
+            blocks |= {OUTPUTS: blocks[OUTPUTS][order]} if OUTPUTS in blocks else {}
+            tree = None if tree is None else with_words_in_order(tree, order)
+        return replace(self._model, vectors=vectors, blocks=blocks, counts=self.wv._counts, tree=tree)
 
     def _scan(self, sentences: Any, corpus_file: PathLike | None) -> Corpus:
         corpus = read_corpus(sentences, corpus_file)
@@ -123,11 +134,7 @@ class Trainer:
         logger.info("collected %s", corpus)
         return corpus
 
-    def _build(self, corpus: Corpus, rule: TrimRule | None, update: bool = False, **more: Any) -> None:
-        counts = dict(zip(corpus.words, corpus.counts.tolist(), strict=True))
-        self._build_from(counts, rule, update, **more)
-
-    def _build_from(self, counts: Mapping[Any, int], rule: TrimRule | None, update: bool, **more: Any) -> None:
+    def _build(self, counts: Mapping[Any, int], rule: TrimRule | None, update: bool, **more: Any) -> None:
         self.raw_vocab = dict(counts)
         self.prepare_vocab(update, trim_rule=rule, **more)
         self.prepare_weights(update)
@@ -143,9 +150,8 @@ class Trainer:
         **kwargs: Any,
     ) -> None:
         refuse(dry_run=kwargs.get("dry_run"))
-        self._build(
-            self._scan(corpus_iterable, corpus_file), trim_rule, update, keep_raw_vocab=keep_raw_vocab, **kwargs
-        )
+        counts = _counts_of(self._scan(corpus_iterable, corpus_file))
+        self._build(counts, trim_rule, update, keep_raw_vocab=keep_raw_vocab, **kwargs)
 
     def build_vocab_from_freq(
         self,
@@ -156,7 +162,7 @@ class Trainer:
         update: bool = False,
     ) -> None:
         self.corpus_count = corpus_count or 0
-        self._build_from(word_freq, trim_rule, update, keep_raw_vocab=keep_raw_vocab)
+        self._build(word_freq, trim_rule, update, keep_raw_vocab=keep_raw_vocab)
 
     def scan_vocab(
         self,
@@ -168,7 +174,7 @@ class Trainer:
     ) -> tuple[int, int]:
         """The first of `build_vocab`'s three steps. It fills `raw_vocab`, and returns the tokens and sentences read."""
         corpus = self._scan(corpus_iterable, corpus_file)
-        self.raw_vocab = dict(zip(corpus.words, corpus.counts.tolist(), strict=True))
+        self.raw_vocab = _counts_of(corpus)
         return corpus.n_tokens, corpus.n_sentences
 
     def prepare_vocab(
@@ -241,7 +247,7 @@ class Trainer:
         if self.alpha > self.min_alpha_yet_reached:
             logger.warning("alpha=%g is above the %g that training has reached", self.alpha, self.min_alpha_yet_reached)
         try:
-            self._fit(corpus, callbacks or ())
+            self._fit(corpus, corpus_iterable, callbacks or ())
         except NoPairsError:
             if not self.train_count:
                 raise
@@ -251,51 +257,64 @@ class Trainer:
         kept = corpus.counts[rows >= 0] @ keep_chances(model.counts, self._options()["sample"])[rows[rows >= 0]]
         return math.ceil(kept) * self.epochs, corpus.n_tokens * self.epochs
 
-    def _fit(self, corpus: Corpus, callbacks: Sequence[CallbackAny2Vec]) -> None:
+    def _fit(self, corpus: Corpus, sentences: Any, callbacks: Sequence[CallbackAny2Vec]) -> None:
+        """`corpus` is the first pass of `sentences`. csg plans a run beforehand, so any change starts another."""
+        is_changing, done = self.epochs > 1 and changes_each_pass(sentences), 0
+
         def tell(*events: str) -> None:
             for event in events:
                 for callback in callbacks:
                     getattr(callback, event)(self)
 
-        def add_loss(*records: Epoch) -> None:
-            self.running_training_loss += sum(record.loss * record.pairs for record in records if record.pairs)
-
-        def between_epochs(model: Model, record: Epoch) -> None:
-            self._publish(model, False)
-            add_loss(record)
-            self.min_alpha_yet_reached = self.alpha + (self.min_alpha - self.alpha) * record.epoch / self.epochs
-            before = [self.alpha, self.min_alpha, *self.wv._locks.tolist()]
+        def between_epochs(model: Model, record: Epoch) -> bool:
+            self._take(model, [record])
+            self.min_alpha_yet_reached = self._rate_after(done + record.epoch)
+            planned = self._steering()
             tell("on_epoch_end", *["on_epoch_begin"] * (record.epoch != model.options.epochs))
-            if record.epoch != model.options.epochs and before != [
-                self.alpha,
-                self.min_alpha,
-                *self.wv._locks.tolist(),
-            ]:
-                raise NotImplementedError("a callback cannot change the rate or the locks; call train for each epoch")
+            return (
+                is_changing or self._steering() != planned or not np.array_equal(self.wv.vectors, model.input_vectors)
+            )
 
         self.running_training_loss = 0.0
         tell("on_train_begin", "on_epoch_begin")
+        while done < self.epochs:
+            corpus = read_corpus(sentences) if done and is_changing else corpus
+            model = self._run(corpus, done, hooks := [between_epochs] if callbacks or is_changing else [])
+            if not hooks:
+                self._take(model, model.history)
+            done += len(model.history)
+        self.train_count += 1
+        self.min_alpha_yet_reached = min(self.min_alpha_yet_reached, self.min_alpha)
+        tell("on_train_end")
+
+    def _rate_after(self, epochs: int) -> float:
+        return self.alpha + (self.min_alpha - self.alpha) * epochs / self.epochs
+
+    def _steering(self) -> tuple[object, ...]:
+        """What a callback may change, other than the vectors."""
+        return self.alpha, self.min_alpha, self.window, self.negative, self.wv._locks.tobytes()
+
+    def _run(self, corpus: Corpus, done: int, hooks: Sequence[Callback]) -> Model:
+        """The epochs that are left after `done`."""
         arguments = self._options()
+        arguments |= {"epochs": self.epochs - done, "learning_rate": (self._rate_after(done), self.min_alpha)}
+        arguments["seed"] += done * 2**20
         if self._model is not None:
             init, locks = self.native, self.wv._locks
             refuse(vectors_lockf=not np.isin(locks, (0, 1)).all())
             frozen = [init.words[row] for row in np.flatnonzero(locks == 0)]
             arguments |= {"init": init, "freeze": frozen, "update_vocabulary": False}
         try:
-            model = csg.train(corpus, callbacks=[between_epochs] if callbacks else [], progress=False, **arguments)
+            return csg.train(corpus, callbacks=hooks, progress=False, **arguments)
         except NothingLearntError as error:  # gensim lets it pass, and its users often train again
-            model = error.model
+            return error.model
         except TooFewWordsError as error:
             raise NoVocabularyError(str(error)) from None
-        except BaseException:  # as when a callback stops training
-            self.wv.vectors = np.array(self.wv.vectors)
-            raise
+
+    def _take(self, model: Model, records: list[Epoch]) -> None:
         self._publish(model)
-        add_loss(*[] if callbacks else model.history)
-        self.train_count += 1
-        self.total_train_time += sum(record.seconds for record in model.history)
-        self.min_alpha_yet_reached = min(self.min_alpha_yet_reached, self.min_alpha)
-        tell("on_train_end")
+        self.running_training_loss += sum(record.loss * record.pairs for record in records if record.pairs)
+        self.total_train_time += sum(record.seconds for record in records)
 
     def get_latest_training_loss(self) -> float:
         """The loss summed over the latest call of `train` so far, or since `running_training_loss` was last set."""

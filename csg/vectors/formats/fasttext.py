@@ -211,8 +211,7 @@ def _read_inputs(reader: _Reader, header: Header, limit: int | None) -> tuple[Ro
     reader.skip(4 * (header.n_words - len(words)) * dim)
     subwords = reader.subwords(header)
     if subwords:
-        vectors = rows.matrix
-        vectors /= 1 + subwords.add_sums(vectors, words)
+        subwords.make_means(words, rows.matrix)
     return rows, subwords
 
 

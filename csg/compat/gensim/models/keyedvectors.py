@@ -120,12 +120,16 @@ class KeyedVectors(KeyedQueries, SaveLoad):
         return np.concatenate([locks, np.full(len(self), locks[0] if len(locks) == 1 else 1)])[: len(self)]
 
     def _attributes(self) -> dict[str, Any]:
-        """The tensor that holds the attributes other than counts, and the locks."""
+        """The tensors that hold the attributes other than counts, the locks, and any vectors wider than float32."""
         self.allocate_vecattrs()
         values = {name: (each.dtype.str, each) for name, each in self.expandos.items() if name != "count"}
-        return {"gensim_attributes": as_tensor({"expandos": values, "vectors_lockf": self.vectors_lockf})}
+        wide = {"gensim_float64": matrix} if (matrix := np.asarray(self.vectors)).dtype == np.float64 else {}
+        return wide | {"gensim_attributes": as_tensor({"expandos": values, "vectors_lockf": self.vectors_lockf})}
 
     def _restore_attributes(self, file: TensorFile) -> None:
+        if "gensim_float64" in file.tensors:
+            wide = file.array("gensim_float64", np.float64, *self.vectors.shape)
+            self.vectors = wide if file.mmap else wide.copy()
         if "gensim_attributes" in file.tensors:
             saved = from_tensor(file, "gensim_attributes")
             self.vectors_lockf = np.array(saved["vectors_lockf"], np.float32)

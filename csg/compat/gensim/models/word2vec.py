@@ -91,7 +91,7 @@ class Word2Vec(Trainer, SaveLoad):
         """An AttributeError, as in gensim, if that objective has no matrix."""
         if self._model is None or not is_used:
             raise AttributeError(f"this model has no {name}")
-        return self._model
+        return self._model if self.wv.index_to_key == self._model.words else self.native
 
     @property
     def syn1neg(self) -> Floats:
