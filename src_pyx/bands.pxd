@@ -18,9 +18,7 @@ cdef inline void set_tokens(const Job* job, Worker* worker, Py_ssize_t first, Py
     worker.block.n_inputs = n
     for i in range(n):
         worker.block.inputs[i] = worker.input_rows[first + i]
-        worker.block.input_sinks[i] = sink_for(
-            job, worker, max(worker.chunk.rows[first + i], 0), worker.input_rows[first + i]
-        )
+        worker.block.input_sinks[i] = sink_for(job, worker, worker.chunk.rows[first + i], worker.input_rows[first + i])
 
 
 cdef inline Py_ssize_t band_step(const Job* job) noexcept nogil:

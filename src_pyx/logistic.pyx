@@ -17,7 +17,7 @@ from noise cimport MOST_NOISE, NOISE_USES, count_noise
 from paths cimport TOP_NODES
 from replica cimport Replica, make_copies, place_row
 from simd cimport PACK, flush_denormals, restore_denormals, whole_vectors
-from skipgram cimport train_skipgram
+from skipgram cimport keep_paired_tokens, train_skipgram
 from strand cimport STRAND, STRAND_NOISE
 from tile cimport MAX_INPUTS, MAX_OUTPUTS, settle_loss, start_tile
 from worker cimport BAGS, MAX_DEPTH, Job, Worker
@@ -64,8 +64,8 @@ cdef Py_ssize_t lay_out(const Job* job, Worker* worker, float* scratch) noexcept
 
 
 # Compiled apart, so that each has the registers to itself.
-cdef void skipgram_chunk(const Job* job, Worker* worker, Py_ssize_t start) noexcept nogil:
-    train_skipgram(job, worker, start)
+cdef void skipgram_chunk(const Job* job, Worker* worker) noexcept nogil:
+    train_skipgram(job, worker)
 
 
 cdef void cbow_chunk(const Job* job, Worker* worker) noexcept nogil:
@@ -75,12 +75,14 @@ cdef void cbow_chunk(const Job* job, Worker* worker) noexcept nogil:
 cdef void train_chunk(const Job* job, Worker* worker, Py_ssize_t start) noexcept nogil:
     cdef Py_ssize_t i, row
     worker.chunk = read_chunk(&job.text, start, start + job.chunk_size, worker.buffer)
-    if worker.chunk.length == 0:
-        return
     if job.cbow or job.links != NULL:
         draw_windows(&job.text, &worker.chunk, start, worker.lows, worker.highs)
+    if not job.cbow:
+        keep_paired_tokens(job, worker, start)
+    if worker.chunk.first == worker.chunk.last:
+        return
     for i in range(worker.chunk.length):
-        # A sentence's end has no weight, but a block still adds zeros to its rows.
+        # A sentence's end has no weight, but CBOW still adds zeros to its rows.
         row = worker.chunk.rows[i]
         worker.input_rows[i] = worker.output_rows[i] = <float*>worker.block.zeros
         if row != END:
@@ -92,7 +94,7 @@ cdef void train_chunk(const Job* job, Worker* worker, Py_ssize_t start) noexcept
     if job.cbow:
         cbow_chunk(job, worker)
     else:
-        skipgram_chunk(job, worker, start)
+        skipgram_chunk(job, worker)
 
 
 cdef links_to_the_top(const int32_t[::1] links):

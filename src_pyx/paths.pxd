@@ -4,7 +4,6 @@ from libc.stdint cimport int32_t
 from libc.string cimport memset
 
 from block cimport BLOCK, Block, block_step
-from draws cimport END
 from intrinsics cimport prefetch, prefetch_row
 from replica cimport make_copies, place_row
 from simd cimport LANES, PACK, load, store
@@ -27,11 +26,10 @@ cdef inline void predict_top_nodes(
     memset(block.yes, 0, n * BLOCK * sizeof(float))
     memset(block.no, 0, n * BLOCK * sizeof(float))
     for j in range(n_targets):
-        if targets[j] != END:
-            link = job.top_links[targets[j]]
-            side = (block.no if link & 1 else block.yes) + (link >> 1) * BLOCK
-            for i from 0 <= i < BLOCK by LANES:
-                store(side + i, load(side + i) + load(weights + j * BLOCK + i))
+        link = job.top_links[targets[j]]
+        side = (block.no if link & 1 else block.yes) + (link >> 1) * BLOCK
+        for i from 0 <= i < BLOCK by LANES:
+            store(side + i, load(side + i) + load(weights + j * BLOCK + i))
     for node in range(min(n, job.n_words - 1) - 1, 0, -1):
         link = job.links[job.n_words + node]
         side = (block.no if link & 1 else block.yes) + (link >> 1) * BLOCK
@@ -49,7 +47,7 @@ cdef inline void predict_top_nodes(
 cdef inline void find_path(const Job* job, Worker* worker, int32_t word, Path* path) noexcept nogil:
     """The nodes from `word` up to the root or the top nodes, with the first few (the rarest) prefetched."""
     cdef Py_ssize_t n = 0
-    cdef int32_t link = -1 if word == END else job.links[word]
+    cdef int32_t link = job.links[word]
     while link >= 2 * TOP_NODES:
         path.rows[n] = place_row(&worker.replica, job.first_node + (link >> 1))
         path.signs[n] = 1 - 2 * (link & 1)
@@ -70,7 +68,7 @@ cdef inline void predict_path(
     cdef Py_ssize_t size = (path.length + 1) // 2 if MAX_OUTPUTS < path.length <= 2 * MAX_OUTPUTS else MAX_OUTPUTS
     make_copies(&worker.replica, 0)
     if centre + 1 < worker.chunk.last:
-        prefetch(job.links + max(worker.chunk.rows[min(centre + LOOKAHEAD, worker.chunk.length - 1)], 0))
+        prefetch(job.links + worker.chunk.rows[min(centre + LOOKAHEAD, worker.chunk.length - 1)])
         find_path(job, worker, worker.chunk.rows[centre + 1], &worker.paths[(centre + 1) & 1])
     for first_input from 0 <= first_input < n_inputs by MAX_INPUTS:
         m = min(<Py_ssize_t>MAX_INPUTS, n_inputs - first_input)

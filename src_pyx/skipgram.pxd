@@ -1,10 +1,11 @@
 """Skip-Gram, a block of tokens at a time."""
 
 from libc.stdint cimport int32_t
+from libc.string cimport memmove
 
 from bands cimport band_step, set_tokens, split_step, weigh_band
 from block cimport BLOCK, Block, block_step, expect_row
-from draws cimport Text, draw_windows
+from draws cimport Chunk, Text, draw_windows
 from noise cimport MOST_NOISE, MOST_TARGETS, count_noise, set_noise
 from paths cimport find_path, predict_path, predict_top_nodes
 from simd cimport LANES, load, splat, store
@@ -76,11 +77,28 @@ cdef inline void train_block(const Job* job, Worker* worker, Py_ssize_t first, P
         predict_path(job, worker, i, worker.inputs, window_sinks(job, worker, i, worker.inputs), size)
 
 
-cdef inline void train_skipgram(const Job* job, Worker* worker, Py_ssize_t start) noexcept nogil:
+cdef inline void keep_paired_tokens(const Job* job, Worker* worker, Py_ssize_t start) noexcept nogil:
+    """Find the widest windows, and close up the chunk over the sentences' ends and any tokens that stand alone.
+
+    Among short sentences those would waste a third of each block.
+    """
     cdef Text whole_windows = job.text
-    cdef Py_ssize_t i, first, ahead, last = worker.chunk.length - 1
+    cdef Chunk* chunk = &worker.chunk
+    cdef Py_ssize_t i, n = chunk.first
     whole_windows.shrink = False
-    draw_windows(&whole_windows, &worker.chunk, start, worker.widest_lows, worker.widest_highs)
+    draw_windows(&whole_windows, chunk, start, worker.widest_lows, worker.widest_highs)
+    for i in range(chunk.first, chunk.last):
+        chunk.rows[n] = chunk.rows[i]
+        worker.widest_lows[n], worker.widest_highs[n] = worker.widest_lows[i] + n - i, worker.widest_highs[i] + n - i
+        if job.links != NULL:
+            worker.lows[n], worker.highs[n] = worker.lows[i] + n - i, worker.highs[i] + n - i
+        n += worker.widest_highs[n] - worker.widest_lows[n] > 1
+    memmove(chunk.rows + n, chunk.rows + chunk.last, (chunk.length - chunk.last) * sizeof(int32_t))
+    chunk.length, chunk.last = chunk.length - chunk.last + n, n
+
+
+cdef inline void train_skipgram(const Job* job, Worker* worker) noexcept nogil:
+    cdef Py_ssize_t i, first, ahead, last = worker.chunk.length - 1
     if job.links != NULL:
         find_path(job, worker, worker.chunk.rows[worker.chunk.first], &worker.paths[worker.chunk.first & 1])
     for first from worker.chunk.first <= first < worker.chunk.last by BLOCK:

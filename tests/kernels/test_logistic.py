@@ -38,7 +38,7 @@ class ReferenceChunk:
         if options.cbow:
             self.cbow(centres)
         else:
-            for places in pieces(centres, self.shapes["block"]):
+            for places in pieces(np.array([c for c in centres if c in self.contexts], int), self.shapes["block"]):
                 self.block(places)
 
     def block(self, places):
@@ -60,7 +60,7 @@ class ReferenceChunk:
                     self.top_nodes(sources, rows[part], share, rates)
                 if options.uses("negative") and contexts.any():
                     self.shared_noise(sources, rows[part], share, rates, n_passes)
-        for centre in [place for place in places if place in self.contexts and self.links is not None]:
+        for centre in places if self.links is not None else ():
             path = [pair for pair in self.path(rows[centre]) if pair[0] >= shapes["top_nodes"]]
             most = shapes["tile_outputs"]
             for sources in pieces(self.contexts[centre], shapes["tile_inputs"]):
@@ -76,7 +76,7 @@ class ReferenceChunk:
     def top_nodes(self, sources, targets, weights, rates):
         sides = np.zeros((2, len(sources), min(self.shapes["top_nodes"], len(self.matrices[-1]))))
         for target, column in zip(targets, weights.T, strict=True):
-            for node, label in self.path(target) if target >= 0 else ():
+            for node, label in self.path(target):
                 if node < sides.shape[2]:
                     sides[1 - label, :, node] += column
         nodes = range(sides.shape[2])
