@@ -46,7 +46,11 @@ class Epoch:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
-    """What `csg.train` returns. Its arrays are read-only, with a row for each of `words`."""
+    """What `csg.train` returns. Its arrays are read-only, with a row for each of `words`.
+
+    `vectors` are the ones to use. `counts` says how often each word was seen. `options` and `plan` say what ran,
+    `history` has an `Epoch` for each epoch, and `report` counts the tokens that were read, kept and dropped.
+    """
 
     vectors: Vectors
     """The vectors to use: the input vectors, or for the counts solver a blend of both matrices."""
@@ -118,20 +122,22 @@ class Model:
 
     @property
     def words(self) -> list[Word]:
+        """The vocabulary, in the order of the rows."""
         return self.vectors.words
 
     @property
     def reading(self) -> Reading:
+        """The options by which the corpus was read, with any phrases that were found."""
         return self.options.reading
 
     @property
     def input_vectors(self) -> Floats:
-        """W, as trained."""
+        """The matrix W as it was trained: each word's vector as a centre word."""
         return self.blocks[INPUTS]
 
     @property
     def output_vectors(self) -> Floats:
-        """W', as trained. For hierarchical softmax alone, these are the `node_vectors`."""
+        """The matrix W' as it was trained. For hierarchical softmax alone, these are the `node_vectors`."""
         return self.blocks[OUTPUTS if OUTPUTS in self.blocks else NODES]
 
     @property

@@ -13,10 +13,9 @@ OBJECTIVES = ("negative", "softmax", "hierarchical")
 
 @dataclass(frozen=True)
 class Options:
-    """What `csg.train` takes. None stands for a default that `training.planning` chooses.
+    """The options of `csg.train`, as `model.options` holds them. Before training, None stands for csg's choice."""
 
-    The command's flags are made from these fields. Files that lack a new one take its default.
-    """
+    # The command's flags are made from these fields. Files that lack a new one take its default.
 
     objective: str | tuple[str, ...] = setting(
         "negative", str, "the loss; hierarchical and negative may be combined", choices=OBJECTIVES, many=True

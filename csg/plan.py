@@ -8,7 +8,7 @@ from csg.options import Options
 
 @dataclass(frozen=True)
 class Plan:
-    """What ran. An epoch is cut into units (chunks of text, or batches of counts), and a round is some units."""
+    """How a run was divided. An epoch is cut into units (chunks of text, or batches of counts), taken in rounds."""
 
     options: Options
     """With every default filled in, but for a `max_vocab` of no limit and a `batch_size` that the solver lacks."""

@@ -3,6 +3,7 @@
 import importlib.util
 import os
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -54,3 +55,9 @@ def test_examples_run_and_links_resolve(page):
 def test_every_option_is_documented():
     table = re.findall(r"^\| `(\w+)` \|", (ROOT / "docs" / "training.md").read_text("utf-8"), re.M)
     assert table[: len(setting_names(csg.Options))] == setting_names(csg.Options)
+
+
+def test_the_reference_page_is_up_to_date_and_whole():
+    generator = runpy.run_path(str(ROOT / "docs" / "reference.py"))
+    assert generator["PAGE"].read_text("utf-8") == generator["page"](), "run: python docs/reference.py"
+    assert set(csg.__all__) <= generator["PUBLIC"].keys()

@@ -57,7 +57,7 @@ class Corpus:
 
     source: a path to a text file, a table (CSV, TSV, JSON Lines, Parquet), an archive or a folder; any container of
         paths; "-" for standard input; an open file; an iterable of lines or of token lists; or a 2-D array of integers.
-    encoding, lowercase, tokenizer, separator, column, errors, verbatim, phrases, nfc: see `Reading`.
+    encoding, lowercase, tokenizer, separator, column, errors, verbatim, phrases, nfc: as in `csg.train`.
     padding: the integer token that only fills out short walks, and is left out; None keeps all.
     memory: the bytes of ids to hold in memory; more go to a temporary file.
     share: (i, n) reads only the i-th of n parts of the files.

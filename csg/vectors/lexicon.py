@@ -52,6 +52,7 @@ class Lexicon:
 
     @property
     def dim(self) -> int:
+        """The length of each vector."""
         return int(self.matrix.shape[1])
 
     def __repr__(self) -> str:
