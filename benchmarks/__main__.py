@@ -13,6 +13,7 @@ from benchmarks import (
     defaults,
     dependants,
     drop_in,
+    frontier,
     release,
     report,
     softmax,
@@ -41,12 +42,19 @@ def kernels(run: Run) -> None:
 SUITES = {
     suite.__name__: suite
     for suite in (
-        *(training.peers, training.architectures, training.threads, training.replicas, training.wide),
+        *(
+            frontier.frontier,
+            training.peers,
+            training.architectures,
+            training.threads,
+            training.replicas,
+            training.wide,
+        ),
         *(softmax.sgd, softmax.counts, softmax.catch_up, softmax.elsewhere),
         *(subwords.subwords, subwords.subwords_text, subwords.subwords_chinese),
         *(defaults.defaults, defaults.prose, defaults.phrases, defaults.softmax_sizes),
         kernels,
-        *(release.released, release.released_wide, release.busy, training.second_text),
+        *(release.released, release.released_wide, release.busy, release.stable_abi, training.second_text),
         *(corpora.reading, corpora.large, applications.chinese, applications.graph, vectors.vectors),
         *(uses.documents, uses.baskets, uses.serving, drop_in.drop_in, dependants.dependants, training.layer),
     )
@@ -76,7 +84,7 @@ def main() -> None:
         "--tool", action="append", default=[], metavar="NAME=COMMAND", help="an executable with the C tool's flags"
     )
     parser.add_argument("--spectra", type=Path, help="for the dependants suite: an MGF file of mass spectra")
-    parser.add_argument("--fasttext", type=Path, help="for the subwords suites: the fasttext program")
+    parser.add_argument("--fasttext", type=Path, help="for frontier and the subwords suites: the fasttext program")
     parser.add_argument("--released", type=Path, help="for the released suite: a folder that holds that build of csg")
     parser.add_argument("--output", type=Path, default=ROOT / "build" / "results", help="the folder for the JSON")
     arguments = parser.parse_args()

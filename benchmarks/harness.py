@@ -7,15 +7,17 @@ import multiprocessing
 import os
 import platform
 import re
-import resource
 import statistics
 import subprocess
+import sys
 import time
 from collections.abc import Callable, Collection, Mapping
 from concurrent.futures import ProcessPoolExecutor
 from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
+
+import psutil
 
 import csg
 from csg import _kernels
@@ -40,6 +42,10 @@ def _peak_megabytes() -> float:
     """ru_maxrss would count the parent's memory at the fork, so Linux's own figure comes first."""
     if (status := Path("/proc/self/status")).exists():
         return int(re.findall(r"VmHWM:\s*(\d+)", status.read_text())[0]) * 1024 / 1e6
+    if sys.platform == "win32":
+        return psutil.Process().memory_info().peak_wset / 1e6
+    import resource
+
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
 
 
@@ -68,6 +74,7 @@ class Run:
     def __init__(self, arguments: argparse.Namespace, scratch: Path) -> None:
         self.arguments, self.scratch = arguments, scratch
         self.threads = _kernels.count_threads(arguments.threads)
+        self.tools: dict[str, str] = dict(tool.split("=", 1) for tool in arguments.tool)
         self.rows: list[Figures] = []
         self._commit = _git("describe", "--always", "--dirty")
         self.corpus = self._plain_copy(arguments.corpus)

@@ -1,5 +1,6 @@
-"""This checkout beside a build of a released commit."""
+"""This checkout beside other builds: a released commit, or itself without the stable ABI."""
 
+import json
 import os
 import subprocess
 import sys
@@ -9,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import csg
-from benchmarks.harness import Figures, Run
+from benchmarks.harness import ROOT, Figures, Run
 from benchmarks.trainers import like_peers
 from benchmarks.training import wide_cases
 from csg import _kernels
@@ -99,3 +100,18 @@ def busy(run: Run) -> None:
         each = partial(job, path, deterministic=False, **like_peers(options))
         contenders = {"csg, 1 thread": partial(each, threads=1), "csg, all threads": partial(each, threads=run.threads)}
         run.compare(case, contenders, "csg, 1 thread", scored=False)
+
+
+def stable_abi(run: Run) -> None:
+    """This checkout on Python's stable ABI, beside a build of it for this Python alone. Each time is the best."""
+    sites = {"csg, this Python only": run.scratch / "pinned", "csg": Path(csg.__file__).parent.parent}
+    install = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", run.scratch / "pinned", ROOT]
+    subprocess.run(install, env=os.environ | {"CSG_BUILD": "pinned"}, check=True)
+    command = [sys.executable, ROOT / "benchmarks" / "abi_calls.py", run.head(10**6), str(run.threads)]
+    times: dict[str, list[Figures]] = {name: [] for name in sites}
+    for name in [*sites] * run.arguments.repeats:
+        environment = os.environ | {"PYTHONPATH": str(sites[name])}
+        times[name].append(json.loads(subprocess.check_output(command, env=environment)))
+    for case in times["csg"][0]:
+        pinned, stable = (min(each[case] for each in runs) for runs in times.values())
+        run.rows.append({"case": case, "ms": 1000 * stable, "% more time": 100 * (stable / pinned - 1)})

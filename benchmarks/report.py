@@ -49,20 +49,20 @@ def table(result: Figures, columns: list[str] | None = None) -> str:
 def _chart(name: str, series: dict[str, list[Figures]], measures: dict[str, str]) -> None:
     from matplotlib.figure import Figure
 
-    figure = Figure((max(7, 3 * len(measures)), 3.6), dpi=110, layout="constrained")
+    figure = Figure((max(9, 3 * len(measures)), 4), dpi=110, layout="constrained")
     for axes, (measure, title) in zip(
         figure.subplots(1, len(measures), squeeze=False)[0], measures.items(), strict=True
     ):
         for label, rows in series.items():
             points = sorted((row["seconds"], row[measure]) for row in rows)
-            axes.plot(*zip(*points, strict=True), marker="o", label=label)
+            axes.plot(*zip(*points, strict=True), marker="s" if "subwords" in label else "o", label=label)
         axes.set(xscale="log", xlabel="seconds, file to vectors", ylabel=title)
-        axes.set_xticks(ticks := [t for t in (5, 10, 20, 30, 50, 80, 200, 500) if _within(t, axes)], map(str, ticks))
+        axes.set_xticks(ticks := [t for t in (1, 2, 5, 10, 20, 50, 100, 200, 500) if _within(t, axes)], map(str, ticks))
         axes.minorticks_off()
-        axes.set_ylim(0, 1.05 * axes.get_ylim()[1])
+        axes.set_ylim(0, 1.08 * axes.get_ylim()[1])
         axes.spines[["top", "right"]].set_visible(False)
     for text in figure.legend(
-        *axes.get_legend_handles_labels(), frameon=False, loc="outside upper center", ncols=3
+        *axes.get_legend_handles_labels(), frameon=False, loc="outside upper center", ncols=4
     ).get_texts():
         text.set_parse_math(False)
     figure.savefig(ROOT / "docs" / f"{name}.png")
@@ -76,12 +76,13 @@ def update_docs() -> None:
     for page in (ROOT / "docs").glob("*.md"):
         filled = _MARKED.sub(lambda m: m[1] + table(_load(m[2]), m[3].split(", ")) + m[4], page.read_text("utf-8"))
         page.write_text(filled, "utf-8")
-    rows = _load("peers")["rows"]
-    ours = [row for row in rows if row["contender"] == "csg" or row["contender"].endswith(" epochs")]
-    others = {row["contender"]: [row] for row in rows if not row["contender"].startswith("csg")}
-    _chart("peers", {"csg (2, 5 and 10 epochs)": ours, **others}, {"analogies": "analogies right, %"})
+    curves: dict[str, list[Figures]] = {}
+    for row in _load("frontier")["rows"]:
+        curves.setdefault(row["contender"], []).append(row)
+    _chart("peers", curves, {"analogies": "analogies right, %", "wordsim353": "WordSim-353"})
     rows = _load("counts")["rows"]
     names = {"exact softmax, from counts": "csg, counts", "negative sampling": "csg, negative"}
+    names["negative sampling, blended"] = "csg, negative, blended"
     _chart(
         "objectives",
         {label: [row for row in rows if row["contender"] == name] for label, name in names.items()},

@@ -1,6 +1,5 @@
 """Suites for the exact softmax."""
 
-import time
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -8,10 +7,10 @@ from typing import Any
 import numpy as np
 
 import csg
-from benchmarks import trainers
 from benchmarks.harness import Figures, Run, timed
 from csg import _kernels, reference
 from csg.corpus.text import keep_chances
+from csg.training.export import blend
 
 N_WORDS = 30_000
 
@@ -115,35 +114,40 @@ def _exact_loss(path: Path, **options: Any) -> Figures:
     return {"seconds": seconds, "exact loss": model.loss(path), "vectors": model.vectors}
 
 
-def _passes(path: Path, times: int = 1, **options: Any) -> Figures:
-    seconds, model = timed(lambda: csg.train([path] * times, objective="softmax", progress=False, **options))
+def _passes(path: Path, **options: Any) -> Figures:
+    seconds, model = timed(lambda: csg.train(path, objective="softmax", progress=False, **options))
     a_pass = float(np.median([record.seconds for record in model.history]))
     share = 6 * len(model.words) ** 2 * model.options.dim / a_pass / 1e9 / peak_gflops(options["threads"])
-    return {"seconds": seconds, "seconds a pass": a_pass, "% of peak": 100 * share, "vectors": model.vectors}
+    figures = {"seconds": seconds, "epochs": len(model.history), "seconds a pass": a_pass, "% of peak": 100 * share}
+    return figures | {"words": len(model.words), "vectors": model.vectors}
 
 
-def _negative_for(path: Path, budget: float, **options: Any) -> Figures:
-    """As many epochs of negative sampling as fit in `budget` seconds."""
-    began = time.perf_counter()
-    an_epoch = csg.train(path, epochs=1, progress=False, **options).history[0].seconds
-    epochs = max(1, round((budget - (time.perf_counter() - began - an_epoch)) / an_epoch))
-    return trainers.python(path, epochs=epochs, **options) | {"epochs": epochs}
+def _negative_for(path: Path, budget: float, blended: bool, **options: Any) -> Figures:
+    """As many epochs of negative sampling as fit in `budget` seconds, at csg's own rate and subsampling."""
+    train = partial(csg.train, path, progress=False, deterministic=False, **options)
+    seconds, trial = timed(partial(train, epochs=1))
+    epochs = max(1, round(1 + (budget - seconds) / trial.history[0].seconds))
+    seconds, model = timed(partial(train, epochs=epochs))
+    matrix = blend(model.input_vectors, model.output_vectors, model.counts) if blended else model.input_vectors
+    return {"seconds": seconds, "epochs": epochs, "vectors": csg.Vectors(model.words, matrix)}
 
 
-def _beside_negative(
-    run: Run, case: str, repeats: int | None = None, epochs: int | None = None, **options: Any
-) -> None:
+def _beside_negative(run: Run, case: str, epochs: int | None = None, **options: Any) -> None:
     job = {"path": run.corpus, "threads": run.threads, **options}
-    for row in run.compare(case, {"csg, counts": partial(_passes, epochs=epochs, **job)}, repeats=repeats).values():
-        run.compare(case, {"csg, negative": partial(_negative_for, budget=row["seconds"], **job)}, repeats=1)
+    for row in run.compare(case, {"csg, counts": partial(_passes, epochs=epochs, **job)}).values():
+        rival, kinds = partial(_negative_for, budget=row["seconds"], **job), {"": False, ", blended": True}
+        run.compare(case, {f"csg, negative{name}": partial(rival, blended=kind) for name, kind in kinds.items()})
 
 
 def counts(run: Run) -> None:
-    """The counts solver at 30,000 words, beside negative sampling given the same time."""
-    _beside_negative(run, "4 passes", 1, 4, max_vocab=N_WORDS)
+    """The counts solver at 30,000 words, beside negative sampling given the same time; and on a tenth of the text."""
+    _beside_negative(run, "4 passes", 4, max_vocab=N_WORDS)
     _beside_negative(run, "default passes", max_vocab=N_WORDS)
-    two_passes = partial(_passes, run.corpus, max_vocab=N_WORDS, epochs=2, threads=run.threads)
-    run.compare("2 passes", {f"csg, {n}x the tokens": partial(two_passes, n) for n in (1, 10)}, repeats=1, scored=False)
+    texts = {"a tenth of the text": run.head(csg.Corpus(run.corpus).n_tokens // 10), "all the text": run.corpus}
+    job = {"min_count": 1, "max_vocab": N_WORDS, "epochs": 2, "threads": run.threads}
+    run.compare(
+        "2 passes", {f"csg, {name}": partial(_passes, path, **job) for name, path in texts.items()}, scored=False
+    )
 
 
 def catch_up(run: Run) -> None:
@@ -160,4 +164,4 @@ def catch_up(run: Run) -> None:
 def elsewhere(run: Run) -> None:
     """The counts solver's defaults on other text, and at dim 300."""
     for dim in (100, 300):
-        _beside_negative(run, f"dim {dim}", 1, dim=dim, max_vocab=10_000, tokenizer="words", lowercase=True)
+        _beside_negative(run, f"dim {dim}", dim=dim, max_vocab=10_000)

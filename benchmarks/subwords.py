@@ -51,14 +51,7 @@ def _csg(path: Path, typos: dict[str, str], **options: Any) -> Figures:
 
 
 def _fasttext(program: Path, path: Path, typos: dict[str, str], lengths: tuple[int, int], **job: int) -> Figures:
-    flags = {"input": path, "output": "out", "thread": job["threads"], "seed": job["seed"], "verbose": 0}
-    flags |= {"minn": lengths[0], "maxn": lengths[1]}
-    arguments = [
-        program.resolve(),
-        "skipgram",
-        *(part for name, value in flags.items() for part in (f"-{name}", value)),
-    ]
-    return _scored(trainers.process(arguments, "out.bin"), typos)
+    return _scored(trainers.fasttext(program, path, minn=lengths[0], maxn=lengths[1], **job), typos)
 
 
 def _gensim(path: Path, typos: dict[str, str], threads: int, seed: int) -> Figures:

@@ -59,12 +59,25 @@ def own_command(path: Path, **options: Any) -> Figures:
     return process([sys.executable, "-m", "csg", "train", path, "-o", "model", "--no-deterministic", *flags], "model")
 
 
-def c_tool(executable: str, path: Path, seed: int, threads: int) -> Figures:
+def _flags(**values: Any) -> list[Any]:
+    return [part for name, value in values.items() for part in (f"-{name.replace('_', '-')}", value)]
+
+
+def c_tool(
+    executable: str,
+    path: Path,
+    seed: int,
+    threads: int,
+    dim: int = 100,
+    epochs: int = 5,
+    rate: float = RATE,
+    sample: float = 1e-3,
+) -> Figures:
     """These tools take no seed."""
-    flags = f"-size 100 -window 5 -negative 5 -sample 1e-3 -min-count 5 -alpha {RATE} -iter 5 -cbow 0 -hs 0 -binary 1"
+    flags = _flags(train=path, output="out", threads=threads, size=dim, iter=epochs, alpha=rate, sample=sample)
+    flags += _flags(window=5, negative=5, min_count=5, cbow=0, hs=0, binary=1)
     program, *more = shlex.split(executable)
-    arguments = [Path(program).resolve(), *more, "-train", path, "-output", "out", "-threads", threads, *flags.split()]
-    return process(arguments, "out")
+    return process([Path(program).resolve(), *more, *flags], "out")
 
 
 def gensim_arguments(
@@ -95,26 +108,10 @@ def word2vec(library: str, path: Path, lists: bool = False, subwords: bool = Fal
     return {"seconds": seconds, "import seconds": importing, "vectors": vectors}
 
 
-def fasttext(path: Path, seed: int, threads: int, epochs: int) -> Figures:
-    """Without subwords. It takes no seed, and draws noise by count ** 0.5."""
-    import fasttext
-
-    settings = {
-        "dim": 100,
-        "ws": 5,
-        "neg": 5,
-        "t": 1e-3,
-        "minCount": 5,
-        "lr": RATE,
-        "epoch": epochs,
-        "maxn": 0,
-        "verbose": 0,
-    }
-    seconds, model = timed(lambda: fasttext.train_unsupervised(str(path), "skipgram", thread=threads, **settings))
-    return {
-        "seconds": seconds,
-        "vectors": csg.Vectors(model.words, [model.get_word_vector(word) for word in model.words]),
-    }
+def fasttext(program: Path, path: Path, seed: int, threads: int, epochs: int = 5, **more: int) -> Figures:
+    """fastText's program, at its own defaults but for `more` flags."""
+    flags = _flags(input=path, output="out", thread=threads, seed=seed, epoch=epochs, verbose=0, **more)
+    return process([program.resolve(), "skipgram", *flags], "out.bin")
 
 
 def ranks(path: Path, n_ranks: int, seed: int) -> Figures:

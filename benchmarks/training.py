@@ -15,18 +15,16 @@ from csg import _kernels
 
 
 def peers(run: Run) -> None:
-    """Default Skip-Gram beside gensim, fastText and each --tool."""
+    """Skip-Gram at word2vec's settings, beside gensim at three widths and each --tool."""
     job = {"path": run.corpus, "threads": run.threads}
-    contenders = {"csg": partial(trainers.python, **job), "gensim": partial(trainers.word2vec, "gensim", **job)}
     slower = {f"csg, {isa}": {"CSG_ISA": isa} for isa in _kernels.machine.instruction_sets() if isa != _kernels.ISA}
-    contenders |= dict.fromkeys(slower, contenders["csg"])
-    contenders["csg, command"] = partial(trainers.command, **job)
-    contenders |= {f"csg, {n} epochs": partial(trainers.python, epochs=n, **job) for n in (2, 10)}
-    extras = contenders.keys() - {"csg"}
-    contenders["fastText, 1 epoch"] = partial(trainers.fasttext, **job, epochs=1)
-    for name, executable in (tool.split("=", 1) for tool in run.arguments.tool):
-        contenders[name] = partial(trainers.c_tool, executable, **job)
-    run.compare("", contenders, "gensim", environments=slower, extras=extras)
+    for dim in (100, 128, 300):
+        contenders = dict.fromkeys(["csg", *slower], partial(trainers.python, dim=dim, **job))
+        if dim == 100:
+            contenders["csg, command"] = partial(trainers.command, **job)
+            contenders |= {name: partial(trainers.c_tool, command, **job) for name, command in run.tools.items()}
+        contenders["gensim"] = partial(trainers.word2vec, "gensim", dim=dim, **job)
+        run.compare(f"dim {dim}", contenders, "gensim", environments=slower, extras=contenders.keys() - {"csg"})
 
 
 def architectures(run: Run) -> None:
