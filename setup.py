@@ -3,10 +3,13 @@
 CSG_BUILD holds any of these, comma-separated:
   checked     bounds checks, and 16-lane kernels that need only AVX2
   sanitized   AddressSanitizer and UBSan
+  pinned      for this version of Python alone, in place of the stable ABI
   serial      no OpenMP
 """
 
 import os
+import shutil
+import sys
 import sysconfig
 import tempfile
 from pathlib import Path
@@ -14,10 +17,13 @@ from pathlib import Path
 from Cython.Build import cythonize
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
-from setuptools.errors import CompileError, LinkError
+from setuptools.errors import CompileError, ExecError, LinkError, PlatformError
+
+sys.path.insert(0, "src_pyx")
+import toolchain
 
 VARIANTS = sorted(filter(None, os.environ.get("CSG_BUILD", "").split(",")))
-if unknown := set(VARIANTS) - {"checked", "sanitized", "serial"}:
+if unknown := set(VARIANTS) - {"checked", "pinned", "sanitized", "serial"}:
     raise SystemExit(f"CSG_BUILD: unknown variant {', '.join(unknown)}")
 CHECKED = "checked" in VARIANTS
 BUILD = Path("build", "-".join(VARIANTS) or "release")
@@ -25,12 +31,12 @@ BUILD = Path("build", "-".join(VARIANTS) or "release")
 SOURCES = {path.stem: path.read_text("utf-8") for path in sorted(Path("src_pyx").glob("*.pyx"))}
 SIMD_MODULES = [name for name, source in SOURCES.items() if "from simd cimport" in source]
 PLAIN_MODULES = [name for name in SOURCES if name not in SIMD_MODULES]
-AVX2 = ["-mavx2", "-mfma"]
-AVX512 = [*AVX2, "-Wno-psabi"] if CHECKED else [*AVX2, "-mavx512f", "-mavx512dq", "-mavx512bw", "-mavx512vl"]
-INSTRUCTION_SETS = {"baseline": ["-DCSG_LANES=4"]}
-if sysconfig.get_platform().endswith("x86_64"):
-    INSTRUCTION_SETS |= {"avx2": ["-DCSG_LANES=8", *AVX2], "avx512": ["-DCSG_LANES=16", *AVX512]}
-    INSTRUCTION_SETS["avx512bf16"] = [*INSTRUCTION_SETS["avx512"], *["-DCSG_BFLOAT16", "-mavx512bf16"] * (not CHECKED)]
+TARGET = toolchain.Target(sysconfig.get_platform())
+WINDOWS = TARGET.system == "win"
+# One wheel then serves every later Python. Typed memoryviews are in the stable ABI from 3.11 on.
+STABLE_ABI = (
+    sys.version_info >= (3, 11) and "pinned" not in VARIANTS and not sysconfig.get_config_var("Py_GIL_DISABLED")
+)
 
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-g1"] * ("sanitized" in VARIANTS)
 FLAGS = [
@@ -40,13 +46,23 @@ FLAGS = [
     "-fno-math-errno",
     # The tiles unroll only if each `inline` function is inlined with its constant arguments.
     "-DCYTHON_INLINE=inline __attribute__((always_inline))",
-    # GCC would turn the loops that fill those tiles into memcpy, and so keep them out of registers.
-    "-fno-tree-loop-distribute-patterns",
+    # Windows aligns the stack to 16 bytes, and GCC would still spill wider vectors there with aligned moves.
+    *["-DMS_WIN64", "-fwrapv", "-DNDEBUG", "-Wa,-muse-unaligned-vector-move"] * WINDOWS,
+    *["-DPy_LIMITED_API=0x030B0000"] * STABLE_ABI,
     *["-DCSG_CHECKED"] * CHECKED,
     *SANITIZERS,
 ]
-OPTIONAL_FLAGS = ["-fno-tree-loop-distribute-patterns", "-mavx512bf16"]
-OPENMP_PROBE = "#include <omp.h>\nint main(void) { return omp_get_num_procs() < 1; }\n"
+# GCC would turn the loops that fill those tiles into memcpy, and so keep them out of registers.
+KEEP_LOOPS = ["-fno-tree-loop-distribute-patterns"]
+PROBE = """
+#include <Python.h>
+#ifdef _OPENMP
+#include <omp.h>
+int main(void) { return omp_get_num_procs() < 1; }
+#else
+int main(void) { return 0; }
+#endif
+"""
 # Cython's memoryview code, compiled once for all the modules.
 SHARED = "csg._kernels._memoryviews"
 
@@ -59,6 +75,7 @@ def extensions(package: str, names: list[str], flags: list[str]) -> list[Extensi
             [str(folder / f"{name}.c") if f"{package}.{name}" == SHARED else f"src_pyx/{name}.pyx"],
             include_dirs=["src_pyx"],
             depends=["src_pyx/simd.h"],
+            py_limited_api=STABLE_ABI,
         )
         for name in names
     ]
@@ -89,30 +106,57 @@ class BuildWithOpenMP(build_ext):
         super().finalize_options()
         self.parallel = self.parallel or os.cpu_count()
 
+    def run(self) -> None:
+        if WINDOWS:
+            self.compiler = self.compiler or "mingw32"
+            if not shutil.which(os.environ.get("CC", "gcc")):
+                raise SystemExit(TARGET.no_compiler)
+        super().run()
+        for extension in self.extensions:  # an earlier build for one Python alone would be imported in its place
+            built = Path(self.get_ext_fullpath(extension.name))
+            for stale in built.parent.glob(f"{built.name.partition('.')[0]}.cp*") if STABLE_ABI else ():
+                stale.unlink()
+        if WINDOWS:
+            for library in toolchain.mingw_libraries(self.compiler.compiler_so[0]):
+                shutil.copy(library, Path(self.get_ext_fullpath(SHARED)).parent)
+
+    def get_ext_filename(self, name: str) -> str:
+        """setuptools would name it for the system that builds."""
+        return os.path.join(*name.split(".")) + ".pyd" if WINDOWS and STABLE_ABI else super().get_ext_filename(name)
+
+    def get_libraries(self, extension: Extension) -> list[str]:
+        """MinGW does not follow the header's request for the stable ABI's library."""
+        return ["python3"] if WINDOWS and STABLE_ABI else super().get_libraries(extension)
+
     def build_extensions(self) -> None:
-        has_openmp = "serial" not in VARIANTS and self.compiles(["-fopenmp"], OPENMP_PROBE)
-        if not has_openmp and "serial" not in VARIANTS:
-            self.warn("the compiler has no OpenMP, so csg will run on one core")
-        unknown = [flag for flag in OPTIONAL_FLAGS if not self.compiles([flag, "-Werror"])]
+        if not self.compiles([]):
+            raise SystemExit(TARGET.no_compiler)
+        choices = [toolchain.Flags([], [])] if "serial" in VARIANTS else TARGET.openmp_choices()
+        if not (openmp := next((flags for flags in choices if self.compiles(*flags)), None)):
+            raise SystemExit(toolchain.NO_OPENMP)
+        keep_loops, bfloat16 = (flags * self.compiles([*flags, "-Werror"]) for flags in (KEEP_LOOPS, TARGET.bfloat16))
         for extension in self.extensions:
-            extension.extra_compile_args = [flag for flag in extension.extra_compile_args if flag not in unknown]
-            if has_openmp:
-                extension.extra_compile_args.append("-fopenmp")
-                extension.extra_link_args.append("-fopenmp")
+            flags = extension.extra_compile_args
+            flags += keep_loops + bfloat16 * ("-DCSG_BFLOAT16" in flags) + openmp.compile
+            extension.extra_link_args += openmp.link
         super().build_extensions()
 
-    def compiles(self, flags: list[str], program: str = "int main(void) { return 0; }\n") -> bool:
+    def compiles(self, flags: list[str], link_flags: list[str] | None = None) -> bool:
         with tempfile.TemporaryDirectory() as folder:
-            (source := Path(folder, "probe.c")).write_text(program)
+            (source := Path(folder, "probe.c")).write_text(PROBE)
             try:
                 objects = self.compiler.compile([str(source)], output_dir=folder, extra_postargs=flags)
-                self.compiler.link_executable(objects, "probe", output_dir=folder, extra_postargs=flags)
-            except (CompileError, LinkError):
+                self.compiler.link_executable(objects, "probe", output_dir=folder, extra_postargs=link_flags)
+            except (CompileError, ExecError, LinkError, PlatformError):
                 return False
         return True
 
 
 modules = extensions("csg._kernels", ["_memoryviews", *PLAIN_MODULES], [])
-for isa, isa_flags in INSTRUCTION_SETS.items():
+for isa, isa_flags in TARGET.instruction_sets(CHECKED).items():
     modules += extensions(f"csg._kernels.{isa}", SIMD_MODULES, isa_flags)
-setup(ext_modules=modules, cmdclass={"build_ext": BuildWithOpenMP}, options={"build": {"build_base": str(BUILD)}})
+setup(
+    ext_modules=modules,
+    cmdclass={"build_ext": BuildWithOpenMP},
+    options={"build": {"build_base": str(BUILD)}, "bdist_wheel": {"py_limited_api": "cp311"} if STABLE_ABI else {}},
+)

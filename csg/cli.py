@@ -4,6 +4,7 @@ import argparse
 import dataclasses
 import io
 import json
+import os
 import sys
 import time
 import warnings
@@ -33,7 +34,9 @@ Arguments = argparse.Namespace
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # words that the locale cannot spell
+        # Windows would write a file or a pipe in its legacy code page. Elsewhere, the locale may not spell every word.
+        is_legacy = sys.platform == "win32" and "PYTHONIOENCODING" not in os.environ
+        sys.stdout.reconfigure(encoding="utf-8" if is_legacy else None, errors="backslashreplace")
     errors = Forgiving(sys.stderr)
     try:
         with warnings.catch_warnings():

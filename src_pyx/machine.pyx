@@ -23,9 +23,15 @@ cdef extern from *:
     #define csg_has_bfloat16() 0
     #endif
     #ifdef _OPENMP
-    #include <dlfcn.h>
     #include <omp.h>
     #define CSG_OPENMP 1
+    #else
+    #define CSG_OPENMP 0
+    #define omp_get_max_threads() 1
+    #define omp_get_num_procs() 1
+    #endif
+    #if defined(_OPENMP) && !defined(_WIN32) /* which cannot fork */
+    #include <dlfcn.h>
     /* Looked up by name, since the OpenMP library in the process may be an older one that another package brought. */
     static int csg_stop_threads(void) {
         int (*pause)(int) = (int (*)(int))dlsym(RTLD_DEFAULT, "omp_pause_resource_all");
@@ -33,10 +39,7 @@ cdef extern from *:
         return pause != NULL;
     }
     #else
-    #define CSG_OPENMP 0
     #define csg_stop_threads() 1
-    #define omp_get_max_threads() 1
-    #define omp_get_num_procs() 1
     #endif
     """
     bint CSG_AVX2, CSG_AVX512, CSG_AMD, CSG_OPENMP

@@ -92,7 +92,7 @@ CSG_PRIMITIVE void store_quad_sums(float *p, vec a, vec b) {
 #else
 #define CSG_HALF(q) 0, 1, 2, 3 /* one quad needs no second stage */
 #endif
-CSG_PRIMITIVE void transpose(float *out, long stride, const float *in) {
+CSG_PRIMITIVE void transpose(float *out, intptr_t stride, const float *in) {
     enum { QUADS = CSG_LANES / 4 };
     vec v[4][QUADS], w[QUADS];
     _Pragma("GCC unroll 4") for (int q = 0; q < QUADS; q++) { /* within the quads of four rows */

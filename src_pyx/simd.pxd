@@ -18,7 +18,7 @@ cdef extern from "simd.h" nogil:
     vec vmax(vec a, vec b)
     vec fold(vec a, vec b)
     void store_quad_sums(float* p, vec a, vec b)
-    void transpose(float* out, long stride, const float* rows)
+    void transpose(float* out, Py_ssize_t stride, const float* rows)
     vec dot(vec total, vec a, vec b)
     vec narrow(vec a)
     vec pack(vec a, vec b)

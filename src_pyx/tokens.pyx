@@ -3,7 +3,7 @@
 A word's key is its UTF-8; an integer's is a byte that UTF-8 never holds, then its eight bytes.
 """
 
-from cpython.unicode cimport PyUnicode_DATA, PyUnicode_DecodeUTF8, PyUnicode_GET_LENGTH
+from cpython.unicode cimport PyUnicode_AsUTF8AndSize, PyUnicode_DecodeUTF8
 from cython.parallel cimport prange
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
@@ -17,7 +17,11 @@ import numbers
 import numpy as np
 
 cdef extern from "Python.h":
-    bint PyUnicode_IS_ASCII(object text)
+    ctypedef object (*PyCFunction)(object, void*)
+    void* PyCFunction_GetFunction(object method) except NULL
+
+# The stable ABI's quickest way to ask. Only an ASCII str gives its UTF-8 without making and keeping a copy.
+cdef PyCFunction is_ascii = <PyCFunction>PyCFunction_GetFunction(getattr("", "isascii"))
 
 cdef enum:
     INTEGER_MARK = 0xFF
@@ -181,9 +185,12 @@ cdef class Encoder:
 
     cdef inline int32_t id_of_token(self, object token, Py_ssize_t place) except -1:
         cdef bytes encoded
+        cdef const char* letters
+        cdef Py_ssize_t length
         if isinstance(token, str):
-            if PyUnicode_IS_ASCII(token):
-                return self.id_of(<const uint8_t*>PyUnicode_DATA(token), PyUnicode_GET_LENGTH(token), place)
+            if is_ascii(token, NULL) is True:
+                letters = PyUnicode_AsUTF8AndSize(token, &length)
+                return self.id_of(<const uint8_t*>letters, length, place)
             encoded = str.encode(token, "utf-8", "surrogatepass")
             return self.id_of(encoded, len(encoded), place)
         if type(token) is not int and (isinstance(token, bool) or not isinstance(token, numbers.Integral)):

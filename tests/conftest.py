@@ -32,3 +32,10 @@ def text_file(sentences, tmp_path_factory):
     path = tmp_path_factory.mktemp("text") / "topics.txt"
     path.write_text("".join(" ".join(sentence) + "\n" for sentence in sentences))
     return path
+
+
+@pytest.fixture
+def _home(tmp_path, monkeypatch):
+    """Makes ~ mean tmp_path."""
+    for name in "HOME", "USERPROFILE":
+        monkeypatch.setenv(name, str(tmp_path))

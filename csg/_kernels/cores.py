@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,10 @@ __all__ = ["count_threads", "machine"]
 # A thread that waits spins this many times, for about 50 microseconds, and then sleeps. OpenMP's default is hundreds
 # of times as long, during which it holds a core that the thread it waits for may need.
 _WAITING = {"GOMP_SPINCOUNT": "2000", "KMP_BLOCKTIME": "0"}
+
+if sys.platform == "darwin":
+    # Each wheel brings its own libomp, as PyTorch's does, and the second to start would otherwise end the process.
+    os.environ.setdefault("KMP_DUPLICATE_LIB_OK", "True")
 
 if TYPE_CHECKING:
     import csg._kernels.machine as machine
@@ -56,4 +61,5 @@ def _in_child() -> None:
     _has_lost_threads = _would_lose_threads
 
 
-os.register_at_fork(before=_before_fork, after_in_child=_in_child)
+if sys.platform != "win32":
+    os.register_at_fork(before=_before_fork, after_in_child=_in_child)

@@ -56,7 +56,7 @@ def resolve(source: Any) -> Any:
 def _is_path(item: Any, must_exist: bool) -> bool:
     if not isinstance(item, str):
         return isinstance(item, os.PathLike)
-    if ("." in item or os.sep in item) and any(map(str.isalnum, item)):
+    if ("." in item or "/" in item or os.sep in item) and any(map(str.isalnum, item)):
         return not must_exist or os.path.exists(item)
     return os.path.isfile(item)
 

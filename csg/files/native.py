@@ -19,6 +19,7 @@ import safetensors
 
 from csg._types import Array, PathLike
 from csg.files import version1
+from csg.files.open_files import open_replaceable
 from csg.files.saving import check_writable, replacing
 from csg.files.streams import content_suffix, foreign_format, is_compressed
 
@@ -116,7 +117,7 @@ class TensorFile:
 @contextmanager
 def open_tensors(path: PathLike, *kinds: str, mmap: bool = False) -> Iterator[TensorFile]:
     """Open a file of one of these kinds. Bad content met inside the block is reported as damage to the file."""
-    with open(path, "rb") as stream:
+    with open(path, "rb", opener=open_replaceable) as stream:
         metadata = _checked_metadata(path, stream, kinds)
         # The library has checked the offsets, but it cannot map the tensors.
         stream.seek(0)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from csg._types import PathLike
+from csg.files.open_files import move_over
 
 _corpus_files: set[tuple[int, ...]] = set()
 
@@ -53,9 +54,9 @@ def replacing(path: PathLike) -> Iterator[Path]:
         scratch.touch()
         mode = (target if target.exists() else scratch).stat().st_mode
         yield scratch
-        with open(scratch, "rb") as written:
+        with open(scratch, "r+b") as written:  # Windows syncs only a file that is open for writing
             os.fsync(written.fileno())
         scratch.chmod(mode)
-        scratch.replace(target)
+        move_over(scratch, target)
     finally:
-        shutil.rmtree(folder)
+        shutil.rmtree(folder, ignore_errors=True)

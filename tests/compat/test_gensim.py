@@ -200,8 +200,8 @@ def test_a_callback_may_reset_the_loss_and_the_rate_may_end_at_zero(sentences):
     assert losses == pytest.approx([record.loss * record.pairs for record in model.native.history])
 
 
-def test_files_keep_their_spelling_and_folders_their_order(tmp_path, monkeypatch):
-    monkeypatch.setenv("HOME", str(tmp_path))
+@pytest.mark.usefixtures("_home")
+def test_files_keep_their_spelling_and_folders_their_order(tmp_path):
     rows = [["cafe\u0301", "caf\xe9"], ["b", "c"]]
     utils.save_as_line_sentence(rows[1:], "~/2.txt.gz")
     utils.save_as_line_sentence(rows[:1], "~/1.txt")

@@ -62,8 +62,8 @@ def test_vectors_that_were_assigned_by_hand_are_saved(tmp_path, dtype):
         assert (loaded.index_to_key, loaded.vectors.tolist()) == (WORDS, MATRIX.tolist())
 
 
-def test_attributes_travel_and_counts_go_to_fvocab(tmp_path, monkeypatch):
-    monkeypatch.setenv("HOME", str(tmp_path))
+@pytest.mark.usefixtures("_home")
+def test_attributes_travel_and_counts_go_to_fvocab(tmp_path):
     keyed, stream = filled(), io.BytesIO()
     for name, value in ("count", np.int32(9)), ("weight", 1), ("weight", 0.5), ("tag", "noun"):
         keyed.set_vecattr("w3", name, value)

@@ -1,5 +1,5 @@
+import os
 import pickle
-import resource
 import stat
 import subprocess
 import sys
@@ -11,7 +11,7 @@ import safetensors.numpy
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
-from support import same_weights
+from support import WINDOWS, posix_only, same_weights
 
 import csg
 from csg.files import native
@@ -95,7 +95,7 @@ def test_text_is_never_replaced_by_a_model(model, tmp_path):
 @pytest.mark.parametrize("mode", [None, "r", "rb"])
 def test_a_corpus_is_never_replaced_under_any_name(model, tmp_path, mode):
     (path := tmp_path / "corpus.txt").write_text("a b\n")
-    (link := tmp_path / "link.vec").symlink_to(path)
+    (os.link if WINDOWS else os.symlink)(path, link := tmp_path / "link.vec")
     with open(path, mode or "r") as stream:
         csg.Corpus(stream if mode else path)
     for name in (path, link):
@@ -118,8 +118,11 @@ def test_other_files_are_named(model, tmp_path, monkeypatch):
         csg.load(path)
 
 
+@posix_only
 @pytest.mark.parametrize("name", ["old.safetensors", "old.txt"])
 def test_a_full_disk_leaves_the_old_file_whole(tmp_path, name):
+    import resource
+
     (path := tmp_path / name).write_bytes(b"old")
     result = subprocess.run(
         [
@@ -136,6 +139,7 @@ def test_a_full_disk_leaves_the_old_file_whole(tmp_path, name):
     assert (list(tmp_path.iterdir()), path.read_bytes()) == ([path], b"old")
 
 
+@posix_only
 def test_saving_keeps_permissions_links_and_open_models(model, tmp_path):
     model.save(path := tmp_path / "m")
     path.chmod(0o640)

@@ -3,6 +3,7 @@ import subprocess
 import sys
 
 import pytest
+from support import posix_only
 from threadpoolctl import threadpool_limits
 
 from csg import _kernels
@@ -44,6 +45,7 @@ def test_openmps_limits_count_and_its_binding_does_not():
         assert (_kernels.count_threads(), _kernels.count_threads(3)) == (1, 3)
 
 
+@posix_only
 def test_a_child_of_an_openmp_that_cannot_stop_its_threads_trains_on_one():
     code = """
 import csg, os

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pytest
-from support import same_weights
+from support import posix_only, same_weights
 
 import csg
 from csg._validation import setting
@@ -75,6 +75,7 @@ def test_twenty_kills_leave_whole_files_and_the_same_result(text_file, tmp_path)
 
 
 @pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, -signal.SIGTERM)])
+@posix_only
 def test_a_signal_writes_the_checkpoint(text_file, tmp_path, number, status):
     arguments = command(text_file, tmp_path, "--epochs", "1000000", "--progress")
     default = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731

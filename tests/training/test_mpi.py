@@ -9,11 +9,12 @@ from types import SimpleNamespace
 
 import psutil
 import pytest
-from support import MPIEXEC, same_weights, topic_purity
+from support import MPIEXEC, needs_mpi, same_weights, topic_purity
 
 import csg
 from csg.training.parallel import sharing
 
+pytestmark = needs_mpi
 SCRIPT = """
 import sys, csg
 from mpi4py import MPI

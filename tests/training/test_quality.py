@@ -10,7 +10,7 @@ from functools import cache
 
 import numpy as np
 import pytest
-from support import MPIEXEC
+from support import MPIEXEC, needs_mpi
 
 import csg
 from csg import _kernels
@@ -86,6 +86,7 @@ def test_eight_threads(case, deterministic):
     check(case, model)
 
 
+@needs_mpi
 @pytest.mark.parametrize("case", OVER_MPI)
 def test_eight_ranks(case, from_ranks):
     model = csg.load(from_ranks / case)

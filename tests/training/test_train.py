@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 import pytest
-from support import every_mode, same_weights, topic_purity, topic_sentences
+from support import every_mode, posix_only, same_weights, topic_purity, topic_sentences
 
 import csg
 from csg.engine.layout import Weights
@@ -142,10 +142,14 @@ def purity_of(sentences):
     return topic_purity(csg.train(sentences * 3, dim=16, sample=0, threads=2).vectors)
 
 
-@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-def test_in_python_threads_and_in_a_forked_child(sentences):
+def test_in_python_threads(sentences):
     with ThreadPoolExecutor(2) as threads:
         assert min(threads.map(purity_of, [sentences] * 2)) > 0.97
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@posix_only
+def test_in_a_forked_child(sentences):
     purity_of(sentences)
     with multiprocessing.get_context("fork").Pool(1) as pool:
         assert pool.apply_async(purity_of, [sentences]).get(120) > 0.97

@@ -3,8 +3,10 @@
 import math
 import os
 import pickle
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -73,10 +75,13 @@ class Ranks(Group):
         return received
 
 
+_give_way: Callable[[], None] = getattr(os, "sched_yield", partial(time.sleep, 0))  # Windows has only the second
+
+
 def _wait(request: MPI.Request) -> None:
     """MPI's own wait spins, which starves other ranks and threads that share the core."""
     while not request.Test():
-        os.sched_yield()
+        _give_way()
 
 
 def _portable(error: BaseException) -> BaseException:
