@@ -4,6 +4,7 @@ import importlib.util
 import os
 import re
 import runpy
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -41,7 +42,10 @@ def test_examples_run_and_links_resolve(page):
     for language, code in re.findall(r"```(python|sh)\n(.*?)```", text, re.S):
         if language == "sh":
             for line in re.findall(r"^(?:csg|mpiexec) .*", code, re.M):
-                subprocess.run(line, shell=True, check=True)
+                if line.startswith("mpiexec") and not shutil.which("mpiexec"):
+                    missing.append("MPI")
+                else:
+                    subprocess.run(re.sub("^csg", lambda _: f'"{sys.executable}" -m csg', line), shell=True, check=True)
         elif absent := [
             name for name in ("torch", "spacy") if f"import {name}" in code and not importlib.util.find_spec(name)
         ]:

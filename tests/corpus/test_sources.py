@@ -12,6 +12,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support import WINDOWS
 
 import csg
 from csg.corpus import decoding, sources
@@ -115,7 +116,7 @@ def test_an_iterators_error_arrives_and_leaves_no_files(sentences, tmp_path, mon
 
     def rows():
         yield from sentences
-        assert not list(tmp_path.iterdir())
+        assert WINDOWS or not list(tmp_path.iterdir())  # where the file has a name until it is closed
         raise LookupError("mine")
 
     with pytest.raises(LookupError, match="mine"):

@@ -179,7 +179,9 @@ def test_whatever_is_written_is_read_back(tmp_path, format, vectors):
 def test_the_projectors_labels_must_fit(tmp_path):
     SAMPLE.save(path := tmp_path / "v.tsv")
     assert csg.Vectors.load(path, limit=2).words == SAMPLE.words[:2]
-    (tmp_path / "v_metadata.tsv").write_text("word\tcount\r\nnew york\t1\r\nb\t1\r\nc\t1\r\nd\t1\r\n", "utf-8-sig")
+    (tmp_path / "v_metadata.tsv").write_text(
+        "word\tcount\r\nnew york\t1\r\nb\t1\r\nc\t1\r\nd\t1\r\n", "utf-8-sig", newline=""
+    )
     assert csg.Vectors.load(path).words == ["new york", "b", "c", "d"]
     (tmp_path / "v_metadata.tsv").write_text("a\nb\n")
     with pytest.raises(ValueError, match=r"4 vectors.*2 words"):
