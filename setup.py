@@ -12,6 +12,7 @@ import shutil
 import sys
 import sysconfig
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 from Cython.Build import cythonize
@@ -109,13 +110,14 @@ class BuildWithOpenMP(build_ext):
     def run(self) -> None:
         if WINDOWS:
             self.compiler = self.compiler or "mingw32"
-            if not shutil.which(os.environ.get("CC", "gcc")):
+            os.environ["CC"] = os.environ.get("CC", "gcc").replace("\\", "/")  # setuptools reads it as a shell would
+            if not shutil.which(os.environ["CC"]):
                 raise SystemExit(TARGET.no_compiler)
         super().run()
-        for extension in self.extensions:  # an earlier build for one Python alone would be imported in its place
-            built = Path(self.get_ext_fullpath(extension.name))
-            for stale in built.parent.glob(f"{built.name.partition('.')[0]}.cp*") if STABLE_ABI else ():
-                stale.unlink()
+        for extension in self.extensions if STABLE_ABI else ():
+            # An earlier build for this Python alone would be imported in its place.
+            stale = extension.name.rpartition(".")[2] + sysconfig.get_config_var("EXT_SUFFIX")
+            Path(self.get_ext_fullpath(extension.name)).with_name(stale).unlink(missing_ok=True)
         if WINDOWS:
             for library in toolchain.mingw_libraries(self.compiler.compiler_so[0]):
                 shutil.copy(library, Path(self.get_ext_fullpath(SHARED)).parent)
@@ -141,12 +143,14 @@ class BuildWithOpenMP(build_ext):
             extension.extra_link_args += openmp.link
         super().build_extensions()
 
-    def compiles(self, flags: list[str], link_flags: list[str] | None = None) -> bool:
+    def compiles(self, flags: list[str], link_flags: Sequence[str] = ()) -> bool:
         with tempfile.TemporaryDirectory() as folder:
             (source := Path(folder, "probe.c")).write_text(PROBE)
             try:
                 objects = self.compiler.compile([str(source)], output_dir=folder, extra_postargs=flags)
-                self.compiler.link_executable(objects, "probe", output_dir=folder, extra_postargs=link_flags)
+                self.compiler.link_executable(
+                    objects, "probe", output_dir=folder, extra_postargs=[*link_flags, *TARGET.halves]
+                )
             except (CompileError, ExecError, LinkError, PlatformError):
                 return False
         return True

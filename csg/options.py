@@ -20,8 +20,12 @@ class Options:
     objective: str | tuple[str, ...] = setting(
         "negative", str, "the loss; hierarchical and negative may be combined", choices=OBJECTIVES, many=True
     )
-    architecture: str = setting("skipgram", str, "what predicts what", choices=("skipgram", "cbow"))
-    solver: str | None = setting(None, str, "softmax only; counts by default", choices=("counts", "sgd"))
+    architecture: str = setting(
+        "skipgram", str, "whether a word predicts its context, or the context its word", choices=("skipgram", "cbow")
+    )
+    solver: str | None = setting(
+        None, str, "how the softmax is trained; by default from counts", choices=("counts", "sgd")
+    )
     dim: int = setting(100, int, "the length of a vector", low=1, high=2**16)
     window: int | Literal["all"] = setting(
         5, int, "the most context words on each side; all for a whole basket", low=1, high=MAX_WINDOW, or_word="all"
@@ -30,7 +34,7 @@ class Options:
     subwords: bool | tuple[int, ...] = setting(
         False, int, "also learn character n-grams, of 3 to 6 or of these lengths", many=True, or_bool=True
     )
-    buckets: int = setting(BUCKETS, int, "that the n-grams are hashed into", low=1, high=MAX_BUCKETS)
+    buckets: int = setting(BUCKETS, int, "the number of hash buckets for the n-grams", low=1, high=MAX_BUCKETS)
     min_count: int = setting(5, int, "drop words seen fewer times", low=0, high=2**62)
     max_vocab: int | None = setting(None, int, "keep only this many of the most frequent words", low=2, high=2**62)
     sample: float | None = setting(
@@ -43,9 +47,11 @@ class Options:
     )
     epochs: int | None = setting(None, int, "passes over the corpus or its counts", low=1, high=10**7)
     batch_size: int | None = setting(None, int, "softmax only: centre words in a step", low=1, high=8192)
-    threads: int | None = setting(None, int, "by default, every core that this process may use")
+    threads: int | None = setting(
+        None, int, "the number of threads; by default, one for each core that this process may use"
+    )
     seed: int | None = setting(
-        None, int, "of every random choice; giving one turns on deterministic", low=0, high=2**64 - 1
+        None, int, "the seed of every random choice; giving one turns on deterministic", low=0, high=2**64 - 1
     )
     deterministic: bool | None = setting(None, bool, "give the same bits on every run with this many threads")
     memory: int = setting(

@@ -35,6 +35,7 @@ class Target:
     """platform: as `sysconfig.get_platform` gives it. On macOS, ARCHFLAGS overrules its processors."""
 
     def __init__(self, platform: str, environment: Mapping[str, str] = os.environ) -> None:
+        platform = "win-amd64" if platform.startswith("mingw_x86_64") else platform  # MSYS2's own Python
         self.system, self._environment = platform.partition("-")[0], environment
         names = re.findall(r"-arch (\w+)", environment.get("ARCHFLAGS", "")) if self.system == "macosx" else []
         name = platform.rpartition("-")[2]
@@ -56,6 +57,11 @@ class Target:
     def bfloat16(self) -> list[str]:
         """Older compilers lack this."""
         return self._only("x86_64", ["-mavx512bf16"])
+
+    @property
+    def halves(self) -> list[str]:
+        """The flags that link a universal program."""
+        return [part for name in self.processors for part in ("-arch", name)] if len(self.processors) > 1 else []
 
     def _only(self, processor: str, flags: list[str]) -> list[str]:
         if len(self.processors) == 1:

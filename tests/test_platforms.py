@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from support import WINDOWS, same_weights
 
 import csg
 from csg import _kernels
+from csg.files import open_files
 
 COMMAND = [sys.executable, "-m", "csg"]
 NAME = "słowa 词 ✓"
@@ -64,6 +66,25 @@ def test_saving_over_another_programs_open_file_loses_neither(models, tmp_path):
         else:
             models[1].save(path)
     assert same_weights(csg.load(path), models[1])
+
+
+@pytest.mark.parametrize("is_stuck", [False, True])
+def test_a_file_that_cannot_take_its_place_is_kept_and_so_is_the_old(models, tmp_path, monkeypatch, is_stuck):
+    models[0].save(path := tmp_path / "model")
+    replace = Path.replace
+
+    def refusing(source, target):
+        if source.parent.suffix == ".part" and (is_stuck or target == path):
+            raise PermissionError(13, "in use")
+        return replace(source, target)
+
+    monkeypatch.setattr(Path, "replace", refusing)
+    monkeypatch.setattr(open_files, "PATIENCE", 0)
+    with pytest.raises(PermissionError, match="saved as") as raised:
+        models[1].save(path)
+    assert same_weights(csg.load(path), models[0])
+    assert same_weights(csg.load(str(raised.value).partition("saved as ")[2]), models[1])
+    assert len(os.listdir(tmp_path)) == 2
 
 
 def test_a_spill_file_serves_training_and_then_is_gone(text_file, tmp_path, monkeypatch):

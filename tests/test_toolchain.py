@@ -16,6 +16,7 @@ UNIVERSAL = "macosx-10.9-universal2"
     [
         ("linux-x86_64", "-arch arm64", "-mavx2 -mfma"),
         ("win-amd64", "", "-mavx2 -mfma"),
+        ("mingw_x86_64_ucrt_gnu", "", "-mavx2 -mfma"),
         ("linux-aarch64", "", None),
         ("macosx-14.0-arm64", "", None),
         ("macosx-14.0-arm64", "-arch x86_64", "-mavx2 -mfma"),

@@ -4,6 +4,7 @@ import os
 import secrets
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 PATIENCE = 2.0  # seconds, for a virus scanner or an indexer to let go of a file
@@ -27,16 +28,17 @@ def open_replaceable(path: str, flags: int) -> int:
 
 
 def move_over(new: Path, target: Path) -> None:
-    """If `target` cannot be replaced, `new` is kept beside it, and the error says where."""
+    """If `target` cannot be replaced, `new` is kept, and the error says where."""
     deadline = time.monotonic() + PATIENCE * (sys.platform == "win32")
     while True:
         try:
             return _replace(new, target)
-        except PermissionError as error:
+        except OSError as error:
             if time.monotonic() >= deadline:
-                kept = new.rename(target.with_name(f"unsaved-{secrets.token_hex(3)}-{target.name}"))
-                raise PermissionError(
-                    f"cannot replace {target}, which is protected or open in another program; saved as {kept}"
+                with suppress(OSError):
+                    new = new.replace(target.with_name(f"unsaved-{target.name}"))
+                raise type(error)(
+                    f"cannot replace {target} ({error.strerror}), which may be open in another program; saved as {new}"
                 ) from error
         time.sleep(0.05)
 
@@ -47,10 +49,12 @@ def _replace(new: Path, target: Path) -> None:
     except PermissionError:
         if sys.platform != "win32" or not os.access(target, os.W_OK):
             raise
-        # A mapped file can still be renamed. It goes to the scratch folder, and is deleted with that.
-        old = target.replace(new.with_name(f"old-{new.name}"))
+        old = target.with_name(f".csg-{secrets.token_hex(6)}.old")  # a mapped file can still be renamed
         try:
+            target.replace(old)
             new.replace(target)
-        except BaseException:
-            old.replace(target)
-            raise
+        finally:
+            if not target.exists():
+                old.replace(target)
+        with suppress(OSError):
+            old.unlink()

@@ -4,6 +4,7 @@ import os
 import secrets
 import shutil
 import stat
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -48,15 +49,18 @@ def replacing(path: PathLike) -> Iterator[Path]:
     check_writable(path)
     target = Path(path).resolve()
     folder = target.with_name(f".csg-{secrets.token_hex(6)}.part")
-    folder.mkdir(mode=0o700)
+    # On Windows, the file would keep a private folder's permissions after it had left.
+    folder.mkdir(mode=0o777 if sys.platform == "win32" else 0o700)
+    scratch, is_whole = folder / Path(path).name, False
     try:
-        scratch = folder / Path(path).name
         scratch.touch()
         mode = (target if target.exists() else scratch).stat().st_mode
         yield scratch
         with open(scratch, "r+b") as written:  # Windows syncs only a file that is open for writing
             os.fsync(written.fileno())
         scratch.chmod(mode)
+        is_whole = True
         move_over(scratch, target)
     finally:
-        shutil.rmtree(folder, ignore_errors=True)
+        if not (is_whole and scratch.exists()):
+            shutil.rmtree(folder, ignore_errors=True)

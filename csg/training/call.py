@@ -59,6 +59,11 @@ def split_call(corpus: Any, keywords: dict[str, Any]) -> tuple[Running, dict[str
     return Running(corpus, **own), {name: value for name, value in keywords.items() if name not in own}
 
 
+def _choices(field: Any) -> str:
+    choices = field.metadata.get("choices")
+    return f" One of {', '.join(map(repr, choices))}." if choices else ""
+
+
 def taking(call: Callable[_Parameters, object]) -> Callable[[Callable[..., _Result]], Callable[_Parameters, _Result]]:
     """Give a function of (corpus, **keywords) the signature of `call`, and add the options' help to its own."""
 
@@ -67,7 +72,7 @@ def taking(call: Callable[_Parameters, object]) -> Callable[[Callable[..., _Resu
         keywords = [each.replace(kind=each.KEYWORD_ONLY) for each in others if each.name != "reading"]
         keywords.sort(key=lambda each: each.name not in Running.__dataclass_fields__)
         function.__dict__["__signature__"] = inspect.signature(function).replace(parameters=[corpus, *keywords])
-        lines = [f"{field.name}: {field.metadata['help']}." for field in SETTINGS]
+        lines = [f"{field.name}: {field.metadata['help']}.{_choices(field)}" for field in SETTINGS]
         function.__doc__ = "\n".join([inspect.cleandoc(function.__doc__ or ""), "", *lines])
         return function
 

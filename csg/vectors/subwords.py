@@ -176,7 +176,7 @@ class Subwords:
     def make_means(self, words: Sequence[str] | Sequence[bytes], rows: Floats) -> None:
         """Turn each word's own row into its vector: the mean of that row and those of its n-grams.
 
-        As in the kernel, the last steps are in double, so that `own_rows` can always find a row that gives this vector.
+        As in the kernel, the last steps are in double, so that `own_rows` finds a row that gives this vector again.
         """
         for part, sums, sizes in self._sums(words):
             rows[part] = np.add(rows[part], sums, dtype=np.float64) * (1 / (1 + sizes))

@@ -284,19 +284,40 @@ def test_what_a_callback_changes_holds_for_the_next_epoch(sentences):
     assert (model.wv[["a0", "a1"]].tolist(), model.train_count) == ([[1] * 4, [2] * 4], 1)
 
 
-def test_a_corpus_that_changes_is_read_for_each_epoch_and_another_is_not(sentences):
-    class Walks:
-        def __init__(self, is_fresh):
-            self.is_fresh, self.passes, self.ends = is_fresh, 0, 0
+@pytest.mark.parametrize("is_joined", [False, True])
+def test_each_epoch_has_its_own_pass_and_an_unchanged_one_is_not_read_again(is_joined):
+    class Shards:
+        def __init__(self, topics):
+            self.topics, self.ends = iter(topics), 0
 
         def __iter__(self):
-            self.passes += 1
-            yield from topic_sentences(2000, self.passes * self.is_fresh)
+            yield from topic_sentences(300, 0, next(self.topics))
             self.ends += 1
 
-    for walks, passes in (Walks(True), 5), (Walks(False), 1):
-        model = Word2Vec(walks, vector_size=16, sg=1, sample=0)
-        assert (walks.ends, topic_purity(model.wv.native) > 0.97) == (passes, True)
+    for topics, ends in ("abc", 3), ("aab", 2), ("aaa", 1):
+        model, shards = (
+            Word2Vec(vector_size=4, sample=0),
+            Shards("d" * is_joined + topics),
+        )  # joining peeks, as in gensim
+        model.build_vocab(topic_sentences(900, 0, "abcd"))
+        before = dict(zip(model.wv.index_to_key, model.wv.vectors.tolist(), strict=True))
+        model.train(models.Phrases([["x", "y"]])[shards] if is_joined else shards, epochs=3)
+        moved = {word[0] for word, vector in before.items() if model.wv[word].tolist() != vector}
+        assert (moved, shards.ends) == (set(topics), ends)
+
+
+def test_a_callback_may_swap_the_text_and_end_at_zero_but_not_add_epochs(sentences):
+    text, events = list(sentences), []
+
+    class Meddling(CallbackAny2Vec):
+        def on_epoch_end(self, model):
+            events.append((model.native.report.tokens_read, model.native.options.sample))
+            del text[3000:]
+            model.epochs, model.sample = model.epochs + 1, 1e-9
+            model.alpha = model.min_alpha = model.alpha - 0.0125
+
+    Word2Vec(text, vector_size=4, epochs=3, callbacks=[Meddling()])
+    assert events == [(72_000, 1e-3), (36_000, 1e-3), (36_000, 1e-3)]
 
 
 def test_a_model_follows_its_sorted_vectors(sentences, tmp_path):
@@ -311,6 +332,8 @@ def test_a_model_follows_its_sorted_vectors(sentences, tmp_path):
     before = facts(model)
     model.wv.sort_by_descending_frequency()
     model.save(tmp_path / "model")
+    model.wv.save(tmp_path / "wv")
+    assert KeyedVectors.load(tmp_path / "wv").get_vecattr("new", "code").tolist() == before[0][0]
     assert model.wv.index_to_key[:2] == ["a1", "new"]
     assert facts(model) == facts(Word2Vec.load(tmp_path / "model")) == before
 

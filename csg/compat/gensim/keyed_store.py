@@ -177,7 +177,7 @@ class KeyedStore:
         for row, i in enumerate(fitting, len(self.key_to_index)):  # into the room that `count` made
             self.vectors[row], self.index_to_key[row], self.key_to_index[keys[i]] = weights[i], keys[i], row
         if new := new[len(fitting) :]:
-            self.vectors = np.concatenate([self.vectors, weights[new].astype(self.vectors.dtype)])
+            self.vectors, self._tree = np.concatenate([self.vectors, weights[new].astype(self.vectors.dtype)]), None
             self.key_to_index.update({keys[i]: len(self) + row for row, i in enumerate(new)})
             self.index_to_key.extend(keys[i] for i in new)
             self.allocate_vecattrs()

@@ -4,7 +4,7 @@ import io
 import itertools
 import logging
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,6 @@ from csg.files.streams import content_suffix
 
 logger = logging.getLogger(__name__)
 MAX_SENTENCE_LENGTH = 10_000
-COMPARED_SENTENCES = 100
 
 
 class Sentences:
@@ -25,6 +24,13 @@ class Sentences:
 
     def as_corpus(self) -> Corpus:
         raise NotImplementedError
+
+
+class Transformed(Sentences):
+    """`obj[corpus]`, as gensim has it."""
+
+    def __init__(self, obj: Any, corpus: Any) -> None:
+        self.obj, self.corpus = obj, corpus
 
 
 class LineSentence(Sentences):
@@ -106,12 +112,3 @@ def read_corpus(sentences: Any, corpus_file: PathLike | None = None) -> Corpus:
         logger.warning("the sentences are strings, which csg splits at whitespace; gensim would train on their letters")
     source = expanded(corpus_file if sentences is None else sentences)
     return _read(source, _is_table(source))
-
-
-def changes_each_pass(sentences: Any) -> bool:
-    """Whether two more passes begin differently, as fresh random walks do. Call it after a whole pass."""
-    is_fixed = isinstance(sentences, Sequence | Iterator | LineSentence | Corpus) or hasattr(sentences, "__array__")
-    if is_fixed or not isinstance(sentences, Iterable):
-        return False
-    first, second = ([list(row) for row in itertools.islice(sentences, COMPARED_SENTENCES)] for _ in range(2))
-    return first != second

@@ -16,7 +16,7 @@ from csg._types import PathLike
 from csg.compat.gensim.arguments import NoVocabularyError, refuse, whole
 from csg.compat.gensim.models.callbacks import CallbackAny2Vec
 from csg.compat.gensim.models.keyedvectors import KeyedVectors
-from csg.compat.gensim.sentences import changes_each_pass, read_corpus
+from csg.compat.gensim.passes import Passes
 from csg.compat.gensim.vocabulary import TrimRule, kept_words
 from csg.corpus import Corpus
 from csg.corpus.text import keep_chances
@@ -30,6 +30,7 @@ from csg.training.vocabulary import TooFewWordsError
 from csg.vectors import Vectors
 
 logger = logging.getLogger(__name__)
+LEAST_RATE = 1e-30  # in place of a callback's rate of zero, which csg would refuse
 
 
 class DefaultSeed(int):
@@ -72,12 +73,12 @@ class Trainer:
             logger.warning("hs=1 with negative=%s trains both objectives; set negative=0 for one", self.negative)
         if sentences is None and corpus_file is None:
             return
-        corpus = self._scan(sentences, corpus_file)
+        corpus = self._scan(passes := Passes(sentences, corpus_file, bool(callbacks)))
         # csg chooses the words as it trains, unless they must be known first.
         if callbacks or rule or (self.sample or 0) >= 1:
             self._build(_counts_of(corpus), rule, False)
             self.native  # noqa: B018 (says if there are too few words)
-        self._fit(corpus, sentences, callbacks or ())
+        self._fit(passes, callbacks or (), is_read=not callbacks)
 
     def _options(self) -> dict[str, Any]:
         objective = ("hierarchical",) * bool(self.hs) + ("negative",) * (self.negative != 0)
@@ -128,8 +129,9 @@ class Trainer:
             tree = None if tree is None else with_words_in_order(tree, order)
         return replace(self._model, vectors=vectors, blocks=blocks, counts=self.wv._counts, tree=tree)
 
-    def _scan(self, sentences: Any, corpus_file: PathLike | None) -> Corpus:
-        corpus = read_corpus(sentences, corpus_file)
+    def _scan(self, passes: Passes) -> Corpus:
+        passes.advance()
+        corpus = passes.corpus
         self.corpus_count, self.corpus_total_words = corpus.n_sentences, corpus.n_tokens
         logger.info("collected %s", corpus)
         return corpus
@@ -150,7 +152,7 @@ class Trainer:
         **kwargs: Any,
     ) -> None:
         refuse(dry_run=kwargs.get("dry_run"))
-        counts = _counts_of(self._scan(corpus_iterable, corpus_file))
+        counts = _counts_of(self._scan(Passes(corpus_iterable, corpus_file)))
         self._build(counts, trim_rule, update, keep_raw_vocab=keep_raw_vocab, **kwargs)
 
     def build_vocab_from_freq(
@@ -173,7 +175,7 @@ class Trainer:
         trim_rule: TrimRule | None = None,
     ) -> tuple[int, int]:
         """The first of `build_vocab`'s three steps. It fills `raw_vocab`, and returns the tokens and sentences read."""
-        corpus = self._scan(corpus_iterable, corpus_file)
+        corpus = self._scan(Passes(corpus_iterable, corpus_file))
         self.raw_vocab = _counts_of(corpus)
         return corpus.n_tokens, corpus.n_sentences
 
@@ -240,26 +242,26 @@ class Trainer:
         refuse(word_count=word_count, **dict.fromkeys(kwargs, True))
         if epochs is None:
             raise ValueError("give epochs, such as epochs=model.epochs")
-        model, corpus = self.native, read_corpus(corpus_iterable, corpus_file)
+        model, passes = self.native, Passes(corpus_iterable, corpus_file, bool(callbacks))
         self.alpha = self.alpha if start_alpha is None else start_alpha
         self.min_alpha = self.min_alpha if end_alpha is None else end_alpha
         self.epochs, self.compute_loss = whole(epochs), compute_loss
         if self.alpha > self.min_alpha_yet_reached:
             logger.warning("alpha=%g is above the %g that training has reached", self.alpha, self.min_alpha_yet_reached)
         try:
-            self._fit(corpus, corpus_iterable, callbacks or ())
+            self._fit(passes, callbacks or ())
         except NoPairsError:
             if not self.train_count:
                 raise
             warnings.warn("no sentence holds two known words, so the model is unchanged", stacklevel=2)
-            return 0, corpus.n_tokens * self.epochs
+            return 0, passes.corpus.n_tokens * self.epochs
+        corpus = passes.corpus
         rows = corpus.rows_in(model.vectors.index)
         kept = corpus.counts[rows >= 0] @ keep_chances(model.counts, self._options()["sample"])[rows[rows >= 0]]
         return math.ceil(kept) * self.epochs, corpus.n_tokens * self.epochs
 
-    def _fit(self, corpus: Corpus, sentences: Any, callbacks: Sequence[CallbackAny2Vec]) -> None:
-        """`corpus` is the first pass of `sentences`. csg plans a run beforehand, so any change starts another."""
-        is_changing, done = self.epochs > 1 and changes_each_pass(sentences), 0
+    def _fit(self, passes: Passes, callbacks: Sequence[CallbackAny2Vec], is_read: bool = False) -> None:
+        """csg plans a run beforehand, so a change between two epochs ends one run and starts another."""
 
         def tell(*events: str) -> None:
             for event in events:
@@ -267,45 +269,49 @@ class Trainer:
                     getattr(callback, event)(self)
 
         def between_epochs(model: Model, record: Epoch) -> bool:
-            self._take(model, [record])
-            self.min_alpha_yet_reached = self._rate_after(done + record.epoch)
-            planned = self._steering()
-            tell("on_epoch_end", *["on_epoch_begin"] * (record.epoch != model.options.epochs))
-            return (
-                is_changing or self._steering() != planned or not np.array_equal(self.wv.vectors, model.input_vectors)
-            )
+            is_last, is_steered = record.epoch == model.options.epochs, False
+            if callbacks:
+                self._take(model, [record])
+                self.min_alpha_yet_reached = self._rate_at((done + record.epoch) / epochs)
+                planned = self._steering()
+                tell("on_epoch_end", *["on_epoch_begin"] * (not is_last))
+                is_steered = self._steering() != planned or not np.array_equal(self.wv.vectors, model.input_vectors)
+            return not is_last and (passes.advance() or is_steered)
 
         self.running_training_loss = 0.0
         tell("on_train_begin", "on_epoch_begin")
-        while done < self.epochs:
-            corpus = read_corpus(sentences) if done and is_changing else corpus
-            model = self._run(corpus, done, hooks := [between_epochs] if callbacks or is_changing else [])
-            if not hooks:
+        if not is_read:
+            passes.advance()
+        options, hooks = self._options(), [between_epochs] if callbacks or passes.may_change else []
+        done, epochs = 0, options["epochs"]
+        while True:
+            model = self._run(passes.corpus, options, hooks)
+            if not callbacks:
                 self._take(model, model.history)
-            done += len(model.history)
+            if (done := done + len(model.history)) == epochs:
+                break
+            rates = max(self._rate_at(done / epochs), LEAST_RATE), max(self.min_alpha, 0)
+            options |= {name: self._options()[name] for name in ("window", "negative")}
+            options |= {"epochs": epochs - done, "learning_rate": rates, "seed": options["seed"] + 2**20}
         self.train_count += 1
         self.min_alpha_yet_reached = min(self.min_alpha_yet_reached, self.min_alpha)
         tell("on_train_end")
 
-    def _rate_after(self, epochs: int) -> float:
-        return self.alpha + (self.min_alpha - self.alpha) * epochs / self.epochs
+    def _rate_at(self, share_done: float) -> float:
+        return self.alpha + (self.min_alpha - self.alpha) * share_done
 
     def _steering(self) -> tuple[object, ...]:
-        """What a callback may change, other than the vectors."""
+        """What a callback may change, other than the vectors and the corpus."""
         return self.alpha, self.min_alpha, self.window, self.negative, self.wv._locks.tobytes()
 
-    def _run(self, corpus: Corpus, done: int, hooks: Sequence[Callback]) -> Model:
-        """The epochs that are left after `done`."""
-        arguments = self._options()
-        arguments |= {"epochs": self.epochs - done, "learning_rate": (self._rate_after(done), self.min_alpha)}
-        arguments["seed"] += done * 2**20
+    def _run(self, corpus: Corpus, options: dict[str, Any], hooks: Sequence[Callback]) -> Model:
         if self._model is not None:
             init, locks = self.native, self.wv._locks
             refuse(vectors_lockf=not np.isin(locks, (0, 1)).all())
             frozen = [init.words[row] for row in np.flatnonzero(locks == 0)]
-            arguments |= {"init": init, "freeze": frozen, "update_vocabulary": False}
+            options = options | {"init": init, "freeze": frozen, "update_vocabulary": False}
         try:
-            return csg.train(corpus, callbacks=hooks, progress=False, **arguments)
+            return csg.train(corpus, callbacks=hooks, progress=False, **options)
         except NothingLearntError as error:  # gensim lets it pass, and its users often train again
             return error.model
         except TooFewWordsError as error:

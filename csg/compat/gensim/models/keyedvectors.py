@@ -10,6 +10,7 @@ from csg._types import PathLike
 from csg.compat.gensim.arguments import expanded, refuse, whole
 from csg.compat.gensim.keyed_queries import KeyedQueries
 from csg.compat.gensim.saving import Contents, SaveLoad, as_tensor, from_tensor
+from csg.engine.tree import check_tree
 from csg.files.archives import open_one
 from csg.files.native import TensorFile
 from csg.files.saving import check_writable, replacing
@@ -139,7 +140,8 @@ class KeyedVectors(KeyedQueries, SaveLoad):
     def _contents(self) -> Contents:
         if len(self.native) < len(self):
             raise ValueError(f"only {len(self.native)} of the {len(self)} rows that count= made have been filled")
-        return self.native.contents() | {"counts": self._counts} | self._attributes(), {}
+        tree = {} if self._tree is None or len(self._tree) != 2 * len(self) - 1 else {"tree": self._tree}
+        return self.native.contents() | {"counts": self._counts} | tree | self._attributes(), {}
 
     @classmethod
     def _from_file(cls: type[_Keyed], file: TensorFile) -> _Keyed | None:
@@ -149,6 +151,9 @@ class KeyedVectors(KeyedQueries, SaveLoad):
             kind = next(each for each in cls.__subclasses__() if each.__name__ == "FastTextKeyedVectors")
         keyed = kind._holding(vectors, copy=not file.mmap)
         keyed._restore_attributes(file)
+        if "tree" in file.tensors:
+            check_tree(tree := file.array("tree", np.int32, 2 * len(keyed) - 1))
+            keyed._tree = tree
         return keyed
 
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from csg.compat.gensim.arguments import whole
 from csg.compat.gensim.saving import Contents, SaveLoad, as_tensor, from_tensor
-from csg.compat.gensim.sentences import Sentences, read_corpus
+from csg.compat.gensim.sentences import Transformed, read_corpus
 from csg.corpus import Corpus, collocations
 from csg.corpus import phrases as native
 from csg.files.native import TensorFile
@@ -131,11 +131,10 @@ class _Joining(SaveLoad):
         return loaded  # type: ignore[no-any-return]
 
 
-class _Joined(Sentences):
+class _Joined(Transformed):
     """Sentences whose phrases are joined as they are read."""
 
-    def __init__(self, phraser: _Joining, corpus: Any) -> None:
-        self.obj, self.corpus = phraser, corpus
+    obj: _Joining
 
     def __len__(self) -> int:
         return len(self.corpus)
