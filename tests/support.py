@@ -12,7 +12,7 @@ from csg.engine.layout import Weights, block_lengths
 
 MPIEXEC = shutil.which("mpiexec", path=Path(sys.executable).parent) or "mpiexec"
 WINDOWS = sys.platform == "win32"
-posix_only = pytest.mark.skipif(WINDOWS, reason="Windows has no such call")
+posix_only = pytest.mark.skipif(WINDOWS, reason="Windows does not allow this")
 needs_mpi = pytest.mark.skipif(WINDOWS and not shutil.which(MPIEXEC), reason="pip supplies no MPI for Windows")
 TOPICS = "abcdefgh"
 BOTH = ("hierarchical", "negative")

@@ -26,7 +26,8 @@ def test_help_lists_every_option():
 
 
 def test_a_type_checker_knows_the_options(tmp_path, monkeypatch):
-    monkeypatch.setenv("MYPYPATH", str(PACKAGE.parent))
+    if PACKAGE.parent.name != "site-packages":
+        monkeypatch.setenv("MYPYPATH", str(PACKAGE.parent))
     monkeypatch.chdir(tmp_path)
     calls = ["dim=3, window='all', lowercase=True, progress=False", "dim='3'", "windw=3", "lowercase=3"]
     program = "\n".join(["import csg", *(f"csg.train('a.txt', {call}).vectors" for call in calls)])

@@ -4,6 +4,7 @@ import importlib.util
 import os
 import re
 import runpy
+import shlex
 import shutil
 import subprocess
 import sys
@@ -42,10 +43,13 @@ def test_examples_run_and_links_resolve(page):
     for language, code in re.findall(r"```(python|sh)\n(.*?)```", text, re.S):
         if language == "sh":
             for line in re.findall(r"^(?:csg|mpiexec) .*", code, re.M):
-                if line.startswith("mpiexec") and not shutil.which("mpiexec"):
-                    missing.append("MPI")
+                program, *arguments = shlex.split(line, comments=True)
+                if program == "csg":
+                    subprocess.run([sys.executable, "-m", "csg", *arguments], check=True)
+                elif shutil.which(program):
+                    subprocess.run([program, *arguments], check=True)
                 else:
-                    subprocess.run(re.sub("^csg", lambda _: f'"{sys.executable}" -m csg', line), shell=True, check=True)
+                    missing.append(program)
         elif absent := [
             name for name in ("torch", "spacy") if f"import {name}" in code and not importlib.util.find_spec(name)
         ]:

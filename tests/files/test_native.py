@@ -60,7 +60,7 @@ def test_equal_models_save_to_equal_bytes(sentences, tmp_path):
     assert len({path.read_bytes() for path in tmp_path.iterdir()}) == 1
 
 
-@pytest.mark.parametrize("mmap", [False, True])
+@pytest.mark.parametrize("mmap", [False, pytest.param(True, marks=posix_only)])
 def test_only_a_mapped_file_must_not_be_overwritten(model, sentences, tmp_path, mmap):
     model.save(path := tmp_path / "m")
     csg.Corpus(sentences).save(ids := tmp_path / "c")
