@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tracemalloc
 
+import fasttext
 import gensim
 import numpy as np
 import pytest
@@ -14,8 +15,6 @@ from hypothesis import strategies as st
 
 import csg
 from csg.files import streams
-
-fasttext = pytest.importorskip("fasttext", reason="it has no wheel for Python 3.14")
 
 SCRIPTS = {"a0": "naïve", "a1": "日本語", "b0": "привет", "b1": "🙂x", "c0": "understanding", "d0": "x"}
 UNSEEN = ["naïvely", "日本", "приветы", "🙂xy", "understand", "a1x"]
