@@ -4,6 +4,7 @@ This module is also the pytest plug-in that puts the layer's names in the place 
 """
 
 import importlib
+import os
 import re
 import subprocess
 import sys
@@ -54,7 +55,10 @@ def drop_in(run: Run) -> None:
     command = [sys.executable, "-m", "pytest", "-q", "--tb=line", "-p", __name__, "-p", "no:cacheprovider"]
     command += [f"--junitxml={report}", "-c", ROOT / "pyproject.toml", *(folder / f"{m}.py" for m in TEST_MODULES)]
     # test_fasttext imports test_word2vec's class, which would run twice.
-    subprocess.run([*command, "-k", "not (test_fasttext.py and TestWord2VecModel)"], cwd=ROOT, check=False)
+    command += ["-k", "not (test_fasttext.py and TestWord2VecModel)"]
+    subprocess.run(
+        command, cwd=run.scratch, env=os.environ | {"PYTHONPATH": str(ROOT)}, check=False
+    )  # they leave files
     cases = list(ElementTree.parse(report).iter("testcase"))
     for module in (*TEST_MODULES, "all"):
         own = [case for case in cases if module == "all" or module in case.get("classname", "")]

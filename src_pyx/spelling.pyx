@@ -1,22 +1,35 @@
 """A quick sieve for the words that could be within a few edits of another."""
 
 from cpython.list cimport PyList_GetItem
-from libc.stdint cimport uint64_t
+from libc.stdint cimport uint32_t, uint64_t
 
 from intrinsics cimport prefetch
 
+import numpy as np
 
-cdef inline int place_of(Py_UCS4 character) noexcept nogil:
+cdef extern from "Python.h":
+    Py_ssize_t PyUnicode_GetLength(object text) except -1
+    uint32_t* PyUnicode_AsUCS4(object text, uint32_t* buffer, Py_ssize_t room, bint with_null) except NULL
+
+
+cdef struct Letters:
+    # Copied out in one call, since the stable ABI would take a call for each.
+    uint32_t* characters
+    Py_ssize_t length
+    uint64_t bits  # the places that they have
+
+
+cdef inline int place_of(uint32_t character) noexcept nogil:
     """One of 64, the same for both cases of an ASCII letter. Characters that share one only let more words through."""
-    return (<unsigned>character & 31) | (<unsigned>character >> 1 & 32)
+    return (character & 31) | (character >> 1 & 32)
 
 
-cdef inline uint64_t character_bits(str word):
-    cdef uint64_t bits = 0
-    cdef Py_UCS4 character
-    for character in word:
-        bits |= (<uint64_t>1) << place_of(character)
-    return bits
+cdef inline Letters letters_of(object word, Py_ssize_t length, uint32_t* buffer) except *:
+    cdef Letters letters = Letters(PyUnicode_AsUCS4(word, buffer, length, False), length, 0)
+    cdef Py_ssize_t i
+    for i in range(length):
+        letters.bits |= (<uint64_t>1) << place_of(buffer[i])
+    return letters
 
 
 cdef inline bint has_at_most(uint64_t bits, int n) noexcept nogil:
@@ -25,20 +38,19 @@ cdef inline bint has_at_most(uint64_t bits, int n) noexcept nogil:
     return bits == 0
 
 
-cdef inline Py_ssize_t count_shared(str word, str other) noexcept:
+cdef inline Py_ssize_t count_shared(Letters word, Letters other) noexcept:
     """The most characters that the two can have in common, in any order, and in either case for ASCII."""
     cdef Py_ssize_t left[64]
-    cdef Py_ssize_t shared = 0
-    cdef Py_UCS4 character
-    for character in other:
-        left[place_of(character)] = 0
-    for character in word:
-        left[place_of(character)] = 0
-    for character in word:
-        left[place_of(character)] += 1
-    for character in other:
-        shared += left[place_of(character)] > 0
-        left[place_of(character)] -= 1
+    cdef Py_ssize_t i, shared = 0
+    for i in range(other.length):
+        left[place_of(other.characters[i])] = 0
+    for i in range(word.length):
+        left[place_of(word.characters[i])] = 0
+    for i in range(word.length):
+        left[place_of(word.characters[i])] += 1
+    for i in range(other.length):
+        shared += left[place_of(other.characters[i])] > 0
+        left[place_of(other.characters[i])] -= 1
     return shared
 
 
@@ -47,23 +59,27 @@ def sieve(str word, list words, int most_edits):
 
     An edit changes the length by at most one, brings in at most one character, and takes out at most one.
     """
-    cdef uint64_t bits, own = character_bits(word)
-    cdef bint may_be_number = has_at_most(own & ~character_bits("-0123456789"), most_edits)
-    cdef Py_ssize_t place, length = len(word)
-    cdef str spelling
+    cdef uint32_t[:, ::1] buffers = np.empty((2, len(word) + most_edits + 11), np.uint32)
+    cdef Letters own = letters_of(word, len(word), &buffers[0, 0])
+    cdef Letters other = letters_of("-0123456789", 11, &buffers[1, 0])
+    cdef bint may_be_number = has_at_most(own.bits & ~other.bits, most_edits)
+    cdef Py_ssize_t place, length, n_words = len(words)
     cdef char* ahead
     found = {}
-    for place, other in enumerate(words):
+    for place in range(n_words):
         # The words of a large vocabulary lie all over memory.
-        ahead = <char*>PyList_GetItem(words, min(place + 24, len(words) - 1))
+        ahead = <char*>PyList_GetItem(words, min(place + 24, n_words - 1))
         prefetch(ahead)
         prefetch(ahead + 63)
-        if not may_be_number and not isinstance(other, str):
-            continue
-        spelling = other if type(other) is str else str(other)
-        if abs(len(spelling) - length) <= most_edits:
-            bits = character_bits(spelling)
-            if has_at_most(bits & ~own, most_edits) & has_at_most(own & ~bits, most_edits):
-                if max(len(spelling), length) - count_shared(word, spelling) <= most_edits:
+        spelling = <object>PyList_GetItem(words, place)
+        if type(spelling) is not str:
+            if not may_be_number and not isinstance(spelling, str):
+                continue
+            spelling = str(spelling)
+        length = PyUnicode_GetLength(spelling)
+        if abs(length - own.length) <= most_edits:
+            other = letters_of(spelling, length, &buffers[1, 0])
+            if has_at_most(other.bits & ~own.bits, most_edits) & has_at_most(own.bits & ~other.bits, most_edits):
+                if max(length, own.length) - count_shared(own, other) <= most_edits:
                     found[place] = spelling
     return found

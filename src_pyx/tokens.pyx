@@ -3,6 +3,7 @@
 A word's key is its UTF-8; an integer's is a byte that UTF-8 never holds, then its eight bytes.
 """
 
+from cpython.list cimport PyList_GetItem
 from cpython.unicode cimport PyUnicode_AsUTF8AndSize, PyUnicode_DecodeUTF8
 from cython.parallel cimport prange
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
@@ -187,7 +188,7 @@ cdef class Encoder:
         cdef bytes encoded
         cdef const char* letters
         cdef Py_ssize_t length
-        if isinstance(token, str):
+        if type(token) is str or isinstance(token, str):
             if is_ascii(token, NULL) is True:
                 letters = PyUnicode_AsUTF8AndSize(token, &length)
                 return self.id_of(<const uint8_t*>letters, length, place)
@@ -255,12 +256,12 @@ cdef class Encoder:
 
     def encode_rows(self, list rows):
         """Each row is a sentence: a list of str or int tokens."""
-        cdef Py_ssize_t place, n = 0
+        cdef Py_ssize_t place, i, n = 0
         cdef list row
         cdef int32_t[::1] ids = np.empty(sum(map(len, rows)) + len(rows), np.int32)
         for place, row in enumerate(rows):
-            for token in row:
-                n = self.put(&ids[0], n, self.id_of_token(token, place))
+            for i in range(len(row)):
+                n = self.put(&ids[0], n, self.id_of_token(<object>PyList_GetItem(row, i), place))
             n = self.put(&ids[0], n, END)
         return np.asarray(ids)[:n]
 
