@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from csg import reference
 from csg._kernels import count_threads
+from csg._kernels.arrays import is_finite
 from csg._types import Array, Floats, PathLike, Word
 from csg._validation import checked, reject_unknown, setting_names
 from csg.corpus import Corpus, Reading
@@ -24,7 +25,7 @@ from csg.options import Options
 from csg.plan import Plan
 from csg.summary import reading_lines, training_line
 from csg.vectors import Vectors
-from csg.vectors.arguments import as_matrix, is_one_term
+from csg.vectors.arguments import as_list, as_matrix, checked_topn, is_one_term
 from csg.vectors.formats import fasttext
 
 _SCORES = 2**22  # worked out at once in recommending
@@ -91,7 +92,7 @@ class Model:
         inputs, outputs = (as_matrix(np.array(matrix)) for matrix in (input_vectors, output_vectors))
         if inputs.shape != outputs.shape:
             raise ValueError(f"the matrices must both be (words, dim), not {inputs.shape} and {outputs.shape}")
-        if not (np.isfinite(inputs).all() and np.isfinite(outputs).all()):
+        if not (is_finite(inputs) and is_finite(outputs)):
             raise ValueError("the matrices hold NaN or infinity")
         chosen = Options(**{"objective": "softmax", "sample": 1e-3, **options, "dim": inputs.shape[1]})
         if chosen.subwords:
@@ -193,11 +194,11 @@ class Model:
 
         For a list of baskets, returns such a list for each. An empty basket gets the most frequent items.
         """
-        checked("topn", topn, int, low=0, high=2**62)
-        asked = [items] if is_one_term(items) else list(items)
+        checked_topn(topn)
+        asked = as_list(items)
         if all(map(is_one_term, asked)):
             return self.recommend([asked], topn)[0]
-        baskets, rankings = [[each] if is_one_term(each) else list(each) for each in asked], []
+        baskets, rankings = list(map(as_list, asked)), []
         if -1 not in self.vectors:  # which pads out the rows of an array, as in a corpus
             baskets = [[item for item in basket if item != -1] for basket in baskets]
         # The model learnt the subsampled text, in which frequent items are rarer than they are.

@@ -9,7 +9,7 @@ from libc.math cimport rintf, sqrtf
 from libc.stdint cimport int8_t, int16_t, int32_t, int64_t
 
 from heap cimport replace_worst
-from simd cimport LANES, load, splat, store, sum_lanes, vabs, vec, vmax
+from simd cimport LANES, dot_product, load, splat, store, vabs, vec, vmax
 
 import numpy as np
 
@@ -19,17 +19,6 @@ cdef enum:
     QUERY_SCALE = 32767  # of a unit query, with which no sum of WIDEST_SKETCH products overflows
 
 WIDEST_SKETCH = 2**16
-
-
-cdef inline float dot_product(const float* a, const float* b, Py_ssize_t dim) noexcept nogil:
-    cdef vec sums = splat(0)
-    cdef Py_ssize_t k, whole = dim - dim % LANES
-    for k from 0 <= k < whole by LANES:
-        sums = sums + load(a + k) * load(b + k)
-    cdef float total = sum_lanes(sums)
-    for k in range(whole, dim):
-        total += a[k] * b[k]
-    return total
 
 
 cdef void sketch_row(

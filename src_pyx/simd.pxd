@@ -47,3 +47,23 @@ cdef inline void add_scaled(float* row, const float* other, float scale, Py_ssiz
     cdef Py_ssize_t k
     for k from 0 <= k < width by LANES:
         store(row + k, load(row + k) + splat(scale) * load(other + k))
+
+
+cdef inline void add_scaled_unpadded(float* row, const float* other, float scale, Py_ssize_t dim) noexcept nogil:
+    """The same for rows that need not be whole vectors."""
+    cdef Py_ssize_t k, whole = dim - dim % LANES
+    add_scaled(row, other, scale, whole)
+    for k in range(whole, dim):
+        row[k] += scale * other[k]
+
+
+cdef inline float dot_product(const float* a, const float* b, Py_ssize_t dim) noexcept nogil:
+    """Of rows that need not be whole vectors."""
+    cdef vec sums = splat(0)
+    cdef Py_ssize_t k, whole = dim - dim % LANES
+    for k from 0 <= k < whole by LANES:
+        sums = sums + load(a + k) * load(b + k)
+    cdef float total = sum_lanes(sums)
+    for k in range(whole, dim):
+        total += a[k] * b[k]
+    return total

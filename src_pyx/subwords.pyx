@@ -8,7 +8,7 @@ from libc.stdint cimport int32_t, int64_t, uint8_t
 from libc.string cimport memcpy, memset
 
 from intrinsics cimport prefetch_row
-from simd cimport LANES, load, splat, store, sum_lanes, vec
+from simd cimport add_scaled_unpadded, dot_product
 
 import numpy as np
 
@@ -36,30 +36,11 @@ cdef Lists make_lists(lists, Py_ssize_t n_lists, const float[:, ::1] rows) excep
     return Lists(&starts[0], &members[0], members.shape[0], &rows[0, 0], rows.shape[1])
 
 
-cdef inline void add_times(float* total, const float* row, float factor, Py_ssize_t dim) noexcept nogil:
-    cdef Py_ssize_t k, whole = dim // LANES * LANES
-    for k from 0 <= k < whole by LANES:
-        store(total + k, load(total + k) + splat(factor) * load(row + k))
-    for k in range(whole, dim):
-        total[k] += factor * row[k]
-
-
-cdef inline float squared_length(const float* row, Py_ssize_t dim) noexcept nogil:
-    cdef Py_ssize_t k, whole = dim // LANES * LANES
-    cdef vec squares = splat(0)
-    cdef float tail = 0
-    for k from 0 <= k < whole by LANES:
-        squares = squares + load(row + k) * load(row + k)
-    for k in range(whole, dim):
-        tail += row[k] * row[k]
-    return sum_lanes(squares) + tail
-
-
 cdef inline void add_list(float* total, const Lists* lists, Py_ssize_t i) noexcept nogil:
     cdef Py_ssize_t j, dim = lists.dim
     for j in range(lists.starts[i], lists.starts[i + 1]):
         prefetch_row(lists.rows + lists.members[min(j + AHEAD, lists.n_members - 1)] * dim, dim + 15)
-        add_times(total, lists.rows + lists.members[j] * dim, 1, dim)
+        add_scaled_unpadded(total, lists.rows + lists.members[j] * dim, 1, dim)
 
 
 def add_lists(float[:, ::1] totals, lists, const float[:, ::1] rows, int n_workers):
@@ -89,7 +70,7 @@ cdef inline void decay_row(float* row, const float* anchor, float decay, Py_ssiz
     for k in range(dim):
         row[k] *= 1 - decay
     if anchor != NULL:
-        add_times(row, anchor, decay, dim)
+        add_scaled_unpadded(row, anchor, decay, dim)
 
 
 cdef void move_ngram(
@@ -109,9 +90,9 @@ cdef void move_ngram(
     prefetch_row(row, changes.dim + 15)
     memset(total, 0, changes.dim * sizeof(float))
     add_list(total, changes, i)
-    cdef float agreement = max(<float>0, squared_length(total, changes.dim) / apart - 1)
+    cdef float agreement = max(<float>0, dot_product(total, total, changes.dim) / apart - 1)
     decay_row(row, anchor, decay, changes.dim)
-    add_times(row, total, 1 / min(1 + damping * agreement, <float>n_moved), changes.dim)
+    add_scaled_unpadded(row, total, 1 / min(1 + damping * agreement, <float>n_moved), changes.dim)
 
 
 def spread(
@@ -142,7 +123,7 @@ def spread(
     for i in prange(n_words, nogil=True, num_threads=n_workers, schedule="static"):
         for k in range(dim):
             before[i, k] = vectors[i, k] - before[i, k]
-        squares[i] = squared_length(&before[i, 0], dim)
+        squares[i] = dot_product(&before[i, 0], &before[i, 0], dim)
     for i in prange(ngrams.shape[0], nogil=True, num_threads=n_workers, schedule="dynamic", chunksize=RUN):
         move_ngram(
             &ngrams[i, 0], first_anchor + (n_words + i) * dim if first_anchor else NULL, &changes, &squares[0], i,
@@ -152,6 +133,6 @@ def spread(
         if not held[i]:
             if squares[i] > 0:
                 decay_row(&own[i, 0], first_anchor + i * dim if first_anchor else NULL, decay, dim)
-                add_times(&own[i, 0], &before[i, 0], 1, dim)
+                add_scaled_unpadded(&own[i, 0], &before[i, 0], 1, dim)
             set_mean(&vectors[i, 0], &own[i, 0], &parts, i)
         memcpy(&before[i, 0], &vectors[i, 0], dim * sizeof(float))

@@ -1,4 +1,4 @@
-"""The kinds of array that the kernels take."""
+"""The kinds of array that the kernels take, and a check of their numbers."""
 
 import numpy as np
 
@@ -22,3 +22,8 @@ def aligned_zeros(n_rows: int, stride: int) -> Floats:
 def bit_set(flags: Array) -> Array:
     """A bit for each flag, in uint64."""
     return np.packbits(np.pad(flags, (0, -len(flags) % 64)), bitorder="little").view(np.uint64)
+
+
+def is_finite(array: Array) -> bool:
+    """Whether it holds no NaN or infinity. This takes no array of flags, which would be as large as a matrix."""
+    return not array.size or bool(np.isfinite(array.min()) and np.isfinite(array.max()))

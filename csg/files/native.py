@@ -65,6 +65,18 @@ def check_replaceable(path: PathLike, kind: str) -> None:
         raise ValueError(f"{path} is {what}, and saving would destroy it; name another file, or delete it")
 
 
+def json_tensor(value: Any) -> Array:
+    """JSON that is too long for the file's header."""
+    text = json.dumps(value, ensure_ascii=False, default=_plain)
+    return np.frombuffer(text.encode("utf-8", "surrogatepass"), np.uint8)
+
+
+def _plain(value: Any) -> Any:
+    if not isinstance(value, np.generic | np.ndarray):
+        raise TypeError(f"csg's files hold no pickles, so they cannot hold a {type(value).__name__}")
+    return value.tolist()
+
+
 def save_tensors(path: PathLike, kind: str, tensors: Mapping[str, Array], facts: Mapping[str, Any]) -> None:
     """Write arrays and JSON `facts`, atomically. The library's writer would shuffle the metadata on every call."""
     check_replaceable(path, kind)
@@ -112,6 +124,10 @@ class TensorFile:
             array = array.copy()
             array.flags.writeable = False
         return array
+
+    def json(self, name: str) -> Any:
+        """What `json_tensor` was given."""
+        return json.loads(self.array(name, np.uint8, None).tobytes().decode("utf-8", "surrogatepass"))
 
 
 @contextmanager

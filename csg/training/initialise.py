@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from csg._kernels.arrays import is_finite
 from csg._types import Array, Floats, Word
 from csg.engine.layout import INPUTS, OUTPUTS, Weights, block_lengths
 from csg.options import Options
@@ -54,7 +55,7 @@ def _first_weights(options: Options, n_words: int, origin: Origin, scale: int = 
     assert options.seed is not None
     random_inputs(weights[INPUTS][origin.n_words :], options.seed)
     copy_blocks(weights, _carried_blocks(options, origin), scale)
-    if origin.n_words and not np.isfinite([weights.rows.min(), weights.rows.max()]).all():
+    if origin.n_words and not is_finite(weights.rows):
         raise ValueError("init holds NaN or infinity")
     return weights
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from csg._kernels.arrays import is_finite
 from csg.engine.layout import INPUTS
 from csg.model import Epoch, Model
 from csg.progress import progress_bar
@@ -143,8 +144,7 @@ class Loop:
                     self.checkpoint.save(self.snapshot, self.state)
 
     def check_weights(self) -> None:
-        rows = self.state.weights.rows
-        if not (np.isfinite(rows.min()) and np.isfinite(rows.max())):
+        if not is_finite(self.state.weights.rows):
             raise self.diverged("the weights are no longer finite")
 
     def check_result(self, from_nothing: bool) -> None:

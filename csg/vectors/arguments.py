@@ -7,7 +7,9 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
+from csg._kernels.arrays import is_finite
 from csg._types import Array, Floats, Word
+from csg._validation import checked
 
 Term: TypeAlias = Word | Array
 Terms: TypeAlias = Term | Iterable[Term | tuple[Term, float]] | None
@@ -22,9 +24,20 @@ def as_matrix(values: ArrayLike) -> Floats:
     return matrix
 
 
+def check_finite(words: Sequence[Word], rows: Array, place: str = "") -> None:
+    """Name the first word whose row, or whose number, is NaN or infinite."""
+    if not is_finite(rows):
+        word = words[int(np.isfinite(rows).reshape(len(rows), -1).all(axis=1).argmin())]
+        raise ValueError(f"{place}the vector of {word!r} is not finite")
+
+
 def refuse_zero(queries: Array) -> None:
     if not np.any(queries, axis=-1).all():
         raise ValueError("the query is a zero vector, which has no direction, so no word is nearer than another")
+
+
+def checked_topn(topn: int) -> int:
+    return int(checked("topn", topn, int, low=0, high=2**62))
 
 
 def plain_words(words: Iterable[Any]) -> list[Word]:
@@ -42,6 +55,11 @@ def is_one_term(terms: Any) -> bool:
     if isinstance(terms, np.ndarray):
         return terms.ndim == 1 and terms.dtype.kind == "f"
     return isinstance(terms, str) or not np.iterable(terms)
+
+
+def as_list(terms: Any) -> list[Any]:
+    """Of one word or vector, or of many."""
+    return [terms] if is_one_term(terms) else list(terms)
 
 
 def first_of_each(words: Sequence[Any]) -> list[int]:

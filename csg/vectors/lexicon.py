@@ -15,7 +15,7 @@ from csg._validation import checked
 from csg.corpus.documents import read_documents
 from csg.corpus.tokenizers import Reading
 from csg.vectors import embedding
-from csg.vectors.arguments import as_matrix, is_one_term, plain_words
+from csg.vectors.arguments import as_matrix, checked_topn, is_one_term, plain_words
 from csg.vectors.embedding import corpus_shares
 from csg.vectors.subwords import Subwords, spellings
 from csg.vectors.unknown import UnknownWord, near_spellings
@@ -156,7 +156,7 @@ class Lexicon:
 
     def suggest(self, word: str, topn: int = 5) -> list[Word]:
         """Known words that are spelt like `word`: in another case, and then by fewest edits and by frequency."""
-        checked("topn", topn, int, low=0, high=2**31 - 1)
+        topn = min(checked_topn(topn), len(self))
         checked("word", word, str)
         rows = near_spellings(word.lower() if self.reading and self.reading.lowercase else word, self.words, topn)
         cases = [self._find(each) for each in (word, word.lower(), word.capitalize(), word.upper())]

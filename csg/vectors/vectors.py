@@ -1,9 +1,8 @@
 """Vectors: words, a matrix, and queries under gensim's names."""
 
-import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeAlias, overload
 
 import numpy as np
@@ -14,10 +13,10 @@ from csg._types import Array, Floats, PathLike, Word
 from csg._validation import checked
 from csg.corpus.phrases import Phrases
 from csg.corpus.tokenizers import Reading
-from csg.files.native import TensorFile, is_native, open_tensors, save_tensors
+from csg.files.native import TensorFile, is_native, json_tensor, open_tensors, save_tensors
 from csg.files.precision import DTYPES, narrowed, widened
 from csg.vectors import evaluation, formats
-from csg.vectors.arguments import Terms, first_of_each, is_one_term, refuse_zero
+from csg.vectors.arguments import Terms, as_list, check_finite, checked_topn, first_of_each, refuse_zero
 from csg.vectors.cosines import Scanner, Space, cosine, unit
 from csg.vectors.embedding import corpus_shares
 from csg.vectors.fitting import fit_subwords
@@ -36,8 +35,7 @@ class Vectors(Lexicon):
 
     def subset(self, words: Iterable[Word], *, subwords: bool = True) -> "Vectors":
         """Only these words, in this order. `subwords=False` leaves out the n-grams, which take most of the room."""
-        asked = [words] if is_one_term(words) else list(words)
-        matrix, rows = self._look_up(asked)
+        matrix, rows = self._look_up(asked := as_list(words))
         names = [self._as_read(w) if row < 0 else self.words[row] for w, row in zip(asked, rows.tolist(), strict=True)]
         kept = first_of_each(names)
         return self._part([names[i] for i in kept], matrix[kept], self.subwords if subwords else None, rows[kept])
@@ -73,13 +71,12 @@ class Vectors(Lexicon):
     def inverse_lengths(self) -> Floats:
         """1 / length for each row, and 0 for a zero vector."""
         lengths = np.sqrt(np.einsum("ij,ij->i", self.matrix, self.matrix))
-        if not np.isfinite(lengths).all():
-            raise ValueError(f"the vector of {self.words[np.argmin(np.isfinite(lengths))]!r} is not finite")
+        check_finite(self.words, lengths)
         return np.asarray(np.divide(1, lengths, out=np.zeros_like(lengths), where=lengths > 0))
 
     def _terms(self, terms: Terms, sign: float, normalize: bool = True) -> tuple[Floats, Array, list[int]]:
         """(vectors, weights, rows of the words among them). Words' vectors are normalised; raw ones are not."""
-        items: Any = [] if terms is None else [terms] if is_one_term(terms) else list(terms)  # type: ignore[arg-type]
+        items = [] if terms is None else as_list(terms)
         vectors, weights, rows = np.empty((len(items), self.dim), np.float32), np.empty(len(items), np.float32), []
         for i, item in enumerate(items):
             term, weights[i] = item if isinstance(item, tuple) else (item, sign)
@@ -108,17 +105,20 @@ class Vectors(Lexicon):
         pairs = zip(rows.tolist(), scores.tolist(), strict=True)
         return [(self.words[row], score) for row, score in pairs if row not in leave_out][:topn]
 
-    def _best(self, scores: Floats, topn: int | None, leave_out: list[int]) -> Any:
-        if topn is None:
-            return scores
-        n = min(checked("topn", topn, int, low=0, high=2**62) + len(leave_out), len(scores))
-        return self._ranking(*_kernels.simd.search.greatest(scores, n), topn, leave_out) if n else []
+    def _best(
+        self, find: Callable[[int], tuple[Array, Floats]], n_rows: int, topn: int, leave_out: list[int]
+    ) -> Ranking:
+        """find: gives the best so many of `n_rows` rows, and their scores."""
+        n = min(checked_topn(topn) + len(leave_out), n_rows)
+        return self._ranking(*find(n), topn, leave_out) if n else []
+
+    def _greatest(self, scores: Floats, topn: int, leave_out: list[int]) -> Ranking:
+        return self._best(partial(_kernels.simd.search.greatest, scores), len(scores), topn, leave_out)
 
     def best_of(self, scores: Floats, topn: int, leave_out: Iterable[Word] = ()) -> Ranking:
         """The words that have the greatest of `scores`, which has one for each."""
         rows = [self._find(self._as_read(word)) for word in leave_out]
-        ranking: Ranking = self._best(scores, topn, [row for row in rows if row is not None])
-        return ranking
+        return self._greatest(scores, topn, [row for row in rows if row is not None])
 
     @overload
     def most_similar(
@@ -151,8 +151,8 @@ class Vectors(Lexicon):
         space = self._space(restrict_vocab)
         if topn is None:
             return space.cosines(unit(query))
-        n = min(checked("topn", topn, int, low=0, high=2**62) + len(rows), len(space.matrix))
-        return self._ranking(*self._scanner.nearest(unit(query), n, len(space.matrix)), topn, rows) if n else []
+        n_rows = len(space.matrix)
+        return self._best(partial(self._scanner.nearest, unit(query), n_rows=n_rows), n_rows, topn, rows)
 
     @cached_property
     def _scanner(self) -> Scanner:
@@ -167,7 +167,8 @@ class Vectors(Lexicon):
             raise ValueError("most_similar_cosmul needs a positive term, and takes no weights")
         refuse_zero(vectors.ravel())
         shifted = np.array([(1 + self._space(restrict_vocab).cosines(vector)) / 2 for vector in vectors])
-        return self._best(shifted[weights > 0].prod(axis=0) / (shifted[weights < 0].prod(axis=0) + 1e-6), topn, rows)
+        scores = shifted[weights > 0].prod(axis=0) / (shifted[weights < 0].prod(axis=0) + 1e-6)
+        return scores if topn is None else self._greatest(scores, topn, rows)
 
     def search(self, queries: Array, topn: int, restrict_vocab: int | None = None) -> tuple[Array, Floats]:
         """For each row of `queries`, the nearest rows of `matrix` and their cosines: two (queries, topn) arrays."""
@@ -179,8 +180,8 @@ class Vectors(Lexicon):
 
     def neighbors(self, words: Iterable[Word], topn: int = 10, restrict_vocab: int | None = None) -> list[Ranking]:
         """`most_similar` for each of many words: exact, and in memory that does not grow with the vocabulary."""
-        checked("topn", topn, int, low=0, high=2**62)
-        asked, step, rankings = [words] if is_one_term(words) else list(words), 512 * _kernels.count_threads(), []
+        checked_topn(topn)
+        asked, step, rankings = as_list(words), 512 * _kernels.count_threads(), []
         for first in range(0, len(asked), step):
             queries, rows = self._look_up(asked[first : first + step])
             found = zip(rows.tolist(), *self.search(queries, topn + 1, restrict_vocab), strict=True)
@@ -277,13 +278,12 @@ class Vectors(Lexicon):
 
     def contents(self, dtype: str = "float32") -> dict[str, Array]:
         """The tensors of the native file."""
-        words = json.dumps(self.words, ensure_ascii=False).encode("utf-8", "surrogatepass")
-        tensors: dict[str, Array] = {"words": np.frombuffer(words, np.uint8), **narrowed("vectors", self.matrix, dtype)}
+        tensors = {"words": json_tensor(self.words), **narrowed("vectors", self.matrix, dtype)}
         return tensors | (self.subwords.contents(dtype) if self.subwords else {})
 
     @classmethod
     def from_file(cls, file: TensorFile) -> "Vectors":
-        words = json.loads(file.array("words", np.uint8, None).tobytes().decode("utf-8", "surrogatepass"))
+        words = file.json("words")
         matrix = widened(file, "vectors" if "vectors" in file.tensors else "input_vectors")
         reading = file.facts["options"]["reading"] if "options" in file.facts else file.facts.get("corpus_reading")
         counts = file.array("counts", np.int64, len(words)) if "counts" in file.tensors else None

@@ -11,7 +11,7 @@ import numpy as np
 from csg._types import Array, Floats, PathLike, Word
 from csg.compat.gensim.arguments import NoWordsError, expanded, refuse, whole
 from csg.compat.gensim.keyed_store import KeyedStore
-from csg.vectors.arguments import is_one_term
+from csg.vectors.arguments import as_list
 from csg.vectors.cosines import unit
 from csg.vectors.evaluation import Question, p_value
 
@@ -39,7 +39,7 @@ class KeyedQueries(KeyedStore):
     def _keys(self, terms: Any) -> list[Any]:
         if isinstance(terms, np.ndarray) and terms.ndim == 1 and terms.dtype.kind in "iu":
             return [terms]
-        return [] if terms is None else [self._key(term) for term in ([terms] if is_one_term(terms) else terms)]
+        return [] if terms is None else list(map(self._key, as_list(terms)))
 
     def most_similar(
         self,

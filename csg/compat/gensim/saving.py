@@ -1,6 +1,5 @@
 """gensim's `save` and `load`, on csg's own file in place of a pickle."""
 
-import json
 import logging
 import os
 import shutil
@@ -10,8 +9,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
-import numpy as np
-
 from csg._types import Array, PathLike
 from csg.compat.gensim.arguments import WrongLoadError, expanded, refuse
 from csg.files.native import TensorFile, kind_of, open_tensors, save_tensors
@@ -19,22 +16,6 @@ from csg.files.native import TensorFile, kind_of, open_tensors, save_tensors
 logger = logging.getLogger(__name__)
 Contents = tuple[dict[str, Array], dict[str, Any]]
 _Saved = TypeVar("_Saved", bound="SaveLoad")
-
-
-def as_tensor(value: Any) -> Array:
-    """JSON that is too long for the file's header."""
-    text = json.dumps(value, ensure_ascii=False, default=_plain)
-    return np.frombuffer(text.encode("utf-8", "surrogatepass"), np.uint8)
-
-
-def _plain(value: Any) -> Any:
-    if not isinstance(value, np.generic | np.ndarray):
-        raise TypeError(f"csg's files hold no pickles, so they cannot hold a {type(value).__name__}")
-    return value.tolist()
-
-
-def from_tensor(file: TensorFile, name: str) -> Any:
-    return json.loads(file.array(name, np.uint8, None).tobytes().decode("utf-8", "surrogatepass"))
 
 
 @contextmanager

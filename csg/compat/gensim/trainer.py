@@ -1,73 +1,35 @@
-"""What gensim's Word2Vec and FastText share: their settings as csg's options, the vocabulary, and training."""
+"""The training of gensim's Word2Vec and FastText, with its callbacks."""
 
 import logging
 import math
-import secrets
 import warnings
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 import csg
-from csg._kernels import count_threads
 from csg._types import PathLike
 from csg.compat.gensim.arguments import NoVocabularyError, refuse, whole
+from csg.compat.gensim.building import Builder, counts_of
 from csg.compat.gensim.models.callbacks import CallbackAny2Vec
-from csg.compat.gensim.models.keyedvectors import KeyedVectors
 from csg.compat.gensim.passes import Passes
-from csg.compat.gensim.vocabulary import TrimRule, kept_words
+from csg.compat.gensim.vocabulary import TrimRule
 from csg.corpus import Corpus
 from csg.corpus.text import keep_chances
-from csg.engine.layout import INPUTS, OUTPUTS
-from csg.engine.tree import with_words_in_order
 from csg.model import Epoch, Model
 from csg.training.job import NoPairsError
 from csg.training.learning import NothingLearntError
 from csg.training.loop import Callback
 from csg.training.vocabulary import TooFewWordsError
-from csg.vectors import Vectors
 
 logger = logging.getLogger(__name__)
 LEAST_RATE = 1e-30  # in place of a callback's rate of zero, which csg would refuse
 
 
-class DefaultSeed(int):
-    """Tells gensim's default from a seed that the caller gave, and so expects to repeat the run."""
-
-
-def _counts_of(corpus: Corpus) -> dict[Any, int]:
-    return dict(zip(corpus.words, corpus.counts.tolist(), strict=True))
-
-
-class Trainer:
-    wv: KeyedVectors
-    vector_size: int
-    window: int
-    shrink_windows: bool
-    alpha: float
-    min_alpha: float
-    epochs: int
-    min_count: int
-    max_vocab_size: int | None
-    max_final_vocab: int | None
-    sample: float
-    sg: int
-    hs: int
-    negative: int
-    ns_exponent: float
-    seed: int | None
-    workers: int
-    compute_loss: bool
-    corpus_count = corpus_total_words = train_count = 0
-    total_train_time = running_training_loss = 0.0
-    min_alpha_yet_reached = math.inf
-    _model: Model | None = None
-
+class Trainer(Builder):
     def _begin(self, sentences: Any, corpus_file: PathLike | None, rule: TrimRule | None, callbacks: Any) -> None:
-        self.raw_vocab: dict[Any, int] = {}
-        self.effective_min_count, self._kept = self.min_count, dict[Any, int]()
+        self.raw_vocab, self.effective_min_count, self._kept = {}, self.min_count, {}
         csg.Options(**self._options())
         if self.hs and self.negative > 0:
             logger.warning("hs=1 with negative=%s trains both objectives; set negative=0 for one", self.negative)
@@ -76,151 +38,9 @@ class Trainer:
         corpus = self._scan(passes := Passes(sentences, corpus_file, bool(callbacks)))
         # csg chooses the words as it trains, unless they must be known first.
         if callbacks or rule or (self.sample or 0) >= 1:
-            self._build(_counts_of(corpus), rule, False)
+            self._build(counts_of(corpus), rule, False)
             self.native  # noqa: B018 (says if there are too few words)
         self._fit(passes, callbacks or (), is_read=not callbacks)
-
-    def _options(self) -> dict[str, Any]:
-        objective = ("hierarchical",) * bool(self.hs) + ("negative",) * (self.negative != 0)
-        if not objective:
-            raise ValueError("with hs=0 and negative=0 nothing would be trained; set one of them")
-        sample = self.sample or 0
-        if sample >= 1:  # the count above which words are thinned, which is 2.6 times csg's threshold
-            sample = min(1, int(sample * (3 + math.sqrt(5)) / 2) / max(1, int(self.wv._counts.sum())))
-        return dict(  # noqa: C408
-            objective=objective,
-            architecture="skipgram" if self.sg else "cbow",
-            dim=whole(self.vector_size),
-            window=whole(self.window),
-            shrink_window=bool(self.shrink_windows),
-            min_count=max(0, math.ceil(self.min_count)),
-            max_vocab=min(map(whole, filter(None, [self.max_final_vocab, self.max_vocab_size])), default=None),
-            sample=sample,
-            negative=whole(self.negative) or 1,
-            noise_exponent=self.ns_exponent,
-            learning_rate=(self.alpha, self.min_alpha),
-            epochs=whole(self.epochs),
-            threads=min(count_threads(whole(self.workers)), count_threads()),
-            seed=secrets.randbits(32) if self.seed is None else int(self.seed) + self.train_count,
-            deterministic=self._is_seeded,
-        )
-
-    @property
-    def _is_seeded(self) -> bool:
-        return self.seed is not None and not isinstance(self.seed, DefaultSeed)
-
-    def _publish(self, model: Model, writable: bool = True) -> None:
-        self._model = model
-        self.wv.adopt(model.vectors, model.counts, copy=writable)
-        self.wv._tree = model.tree
-
-    @property
-    def native(self) -> Model:
-        """This model as a `csg.Model`, with any changes made to `wv`'s vectors and counts."""
-        if self._model is None:
-            raise NoVocabularyError("there is no vocabulary of two words or more; call build_vocab, or lower min_count")
-        vectors = Vectors(self.wv.index_to_key, self.wv.vectors, self.wv._subwords)
-        blocks, tree = self._model.blocks | {INPUTS: vectors.matrix}, self._model.tree
-        if vectors.words != self._model.words:
-            if vectors.index.keys() != self._model.vectors.index.keys():
-                raise RuntimeError("wv's keys were changed by hand; add words with build_vocab(update=True)")
-            order = list(map(self._model.vectors.index.__getitem__, vectors.words))
-            blocks |= {OUTPUTS: blocks[OUTPUTS][order]} if OUTPUTS in blocks else {}
-            tree = None if tree is None else with_words_in_order(tree, order)
-        return replace(self._model, vectors=vectors, blocks=blocks, counts=self.wv._counts, tree=tree)
-
-    def _scan(self, passes: Passes) -> Corpus:
-        passes.advance()
-        corpus = passes.corpus
-        self.corpus_count, self.corpus_total_words = corpus.n_sentences, corpus.n_tokens
-        logger.info("collected %s", corpus)
-        return corpus
-
-    def _build(self, counts: Mapping[Any, int], rule: TrimRule | None, update: bool, **more: Any) -> None:
-        self.raw_vocab = dict(counts)
-        self.prepare_vocab(update, trim_rule=rule, **more)
-        self.prepare_weights(update)
-
-    def build_vocab(
-        self,
-        corpus_iterable: Any = None,
-        corpus_file: PathLike | None = None,
-        update: bool = False,
-        progress_per: int = 10_000,
-        keep_raw_vocab: bool = False,
-        trim_rule: TrimRule | None = None,
-        **kwargs: Any,
-    ) -> None:
-        refuse(dry_run=kwargs.get("dry_run"))
-        counts = _counts_of(self._scan(Passes(corpus_iterable, corpus_file)))
-        self._build(counts, trim_rule, update, keep_raw_vocab=keep_raw_vocab, **kwargs)
-
-    def build_vocab_from_freq(
-        self,
-        word_freq: Mapping[Any, int],
-        keep_raw_vocab: bool = False,
-        corpus_count: int | None = None,
-        trim_rule: TrimRule | None = None,
-        update: bool = False,
-    ) -> None:
-        self.corpus_count = corpus_count or 0
-        self._build(word_freq, trim_rule, update, keep_raw_vocab=keep_raw_vocab)
-
-    def scan_vocab(
-        self,
-        corpus_iterable: Any = None,
-        corpus_file: PathLike | None = None,
-        progress_per: int = 10_000,
-        workers: int | None = None,
-        trim_rule: TrimRule | None = None,
-    ) -> tuple[int, int]:
-        """The first of `build_vocab`'s three steps. It fills `raw_vocab`, and returns the tokens and sentences read."""
-        corpus = self._scan(Passes(corpus_iterable, corpus_file))
-        self.raw_vocab = _counts_of(corpus)
-        return corpus.n_tokens, corpus.n_sentences
-
-    def prepare_vocab(
-        self,
-        update: bool = False,
-        keep_raw_vocab: bool = False,
-        trim_rule: TrimRule | None = None,
-        min_count: int | None = None,
-        sample: float | None = None,
-        dry_run: bool = False,
-    ) -> dict[str, int]:
-        """The second, which chooses the words."""
-        raw, options, known = self.raw_vocab, self._options(), self.native.vectors.index if update else {}
-        least = options["min_count"] if min_count is None else min_count
-        kept, self.effective_min_count = kept_words(raw, least, options["max_vocab"], trim_rule, known)
-        counts = np.array(list(kept.values()), np.int64)
-        chances = keep_chances(counts, options["sample"] if sample is None else sample)
-        if not dry_run:
-            self._kept, self.raw_vocab, self.min_count = kept, raw if keep_raw_vocab else {}, least
-            self.sample = self.sample if sample is None else sample
-        logger.info("min_count=%s keeps %d of %d words", self.effective_min_count, len(kept), len(raw))
-        return {
-            "drop_unique": len(raw) - len(kept),
-            "retain_total": int(counts.sum()),
-            "downsample_unique": int(np.count_nonzero(chances < 1)),
-            "downsample_total": int(chances @ counts),
-            "num_retained_words": len(kept),
-        }
-
-    def prepare_weights(self, update: bool = False) -> None:
-        """The third, which gives them vectors."""
-        kept, self._kept = self._kept, {}
-        if len(kept) >= (1 if update else 2):
-            options: dict[str, Any] = self._options() | {"min_count": 1, "max_vocab": None}
-            self._publish(csg.untrained(Corpus.from_counts(kept), init=self.native if update else None, **options))
-        elif not update:  # which is an error only in training
-            self._model = None
-            self.wv.adopt(Vectors(kept, np.zeros((len(kept), whole(self.vector_size)))), np.array([*kept.values()]))
-
-    def reset_from(self, other_model: "Trainer") -> None:
-        """Start afresh with another model's words and counts."""
-        self._kept = dict(zip(other_model.wv.index_to_key, other_model.wv._counts.tolist(), strict=True))
-        self.corpus_count, self.corpus_total_words = other_model.corpus_count, other_model.corpus_total_words
-        self.prepare_weights()
 
     def train(
         self,

@@ -11,11 +11,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from csg._kernels.arrays import is_finite
 from csg._types import Array, Floats, PathLike, Word
 from csg.files.archives import open_one
 from csg.files.saving import replacing
 from csg.files.streams import Source, create
-from csg.vectors.arguments import first_of_each
+from csg.vectors.arguments import check_finite, first_of_each
 from csg.vectors.formats.rows import MAX_DIM, MAX_RECORD_BYTES, Rows, TruncatedError
 from csg.vectors.subwords import MAX_BUCKETS, MAX_LENGTH, Ngrams, Subwords
 
@@ -156,7 +157,7 @@ class _Reader:
         matrix, buckets, n = np.empty((header.n_buckets, header.dim), np.float32), [], 0
         for first in range(0, header.n_buckets, step):
             block = self.rows(min(step, header.n_buckets - first), header.dim)
-            if not (np.isfinite(block.min()) and np.isfinite(block.max())):
+            if not is_finite(block):
                 raise self.refuse("is damaged: the vector of an n-gram is not finite")
             used = np.flatnonzero(block.any(axis=1))
             matrix[n : (n := n + len(used))] = block if len(used) == len(block) else block[used]
@@ -228,8 +229,7 @@ def write_fasttext(
     texts, (n_words, dim), step = list(map(str, words)), matrix.shape, _step(matrix.shape[1])
     if not texts or len(set(texts)) < n_words or any(not text or "\0" in text for text in texts):
         raise ValueError("fastText's format needs distinct words that are not empty and hold no NUL; save as native")
-    if not (np.isfinite(matrix.min()) and np.isfinite(matrix.max())):
-        raise ValueError(f"the vector of {words[int(np.isfinite(matrix).all(axis=1).argmin())]!r} is not finite")
+    check_finite(words, matrix)
     seen = np.maximum(np.ones(n_words, np.int64) if counts is None else counts, 1).tolist()
     header = Header(dim=dim, n_entries=n_words, n_words=n_words, n_tokens=sum(seen), **settings)
     if subwords:

@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 
 from csg._types import Floats
-from csg.vectors.arguments import first_of_each
+from csg.vectors.arguments import check_finite, first_of_each
 
 MAX_DIM = 2**16
 MAX_RECORD_BYTES = 2**22
@@ -58,10 +58,7 @@ class Rows:
             )
         words = self._decoded(self.keys[: self.limit], encoding, errors)
         self._matrix.resize((len(words), self.dim), refcheck=False)
-        matrix = self._matrix
-        if words and not (np.isfinite(matrix.min()) and np.isfinite(matrix.max())):
-            word = words[np.argmin(np.isfinite(matrix).all(axis=1))]
-            raise ValueError(f"{self.path}: the vector of {word!r} is not finite")
+        check_finite(words, matrix := self._matrix, f"{self.path}: ")
         if len(set(words)) == len(words):
             return words, matrix
         kept = first_of_each(words)

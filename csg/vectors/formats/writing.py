@@ -3,7 +3,7 @@
 import codecs
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from csg._types import Floats, PathLike, Word
 from csg._validation import checked
 from csg.files.saving import replacing
 from csg.files.streams import content_suffix, create, is_compressed
+from csg.vectors.arguments import check_finite
 from csg.vectors.formats.projector import labels_path
 from csg.vectors.formats.reading import SAMPLE_LINES
 from csg.vectors.formats.text import lacks_words
@@ -41,7 +42,9 @@ def write(path: PathLike, format: str, words: Sequence[Word], matrix: Floats, wh
     with replacing(path) as scratch, create(scratch) as stream:
         if format in ("text", "binary"):
             stream.write(b"%d %d\n" % matrix.shape)
-        for block_keys, block in _blocks(keys, matrix):
+        for first in range(0, len(keys), step := _BLOCK_FLOATS // matrix.shape[1] + 1):
+            block_keys, block = keys[first : first + step], matrix[first : first + step]
+            check_finite(words[first : first + step], block)
             if format == "projector":
                 stream.write(b"\n".join([*_printed(block, b"\t"), b""]))
                 continue
@@ -67,15 +70,6 @@ def _keys(words: Sequence[Word], forbidden: re.Pattern[str], whitespace: str | N
             f"two words would both be written as {Counter(keys).most_common(1)[0][0]!r}; save as .safetensors"
         )
     return [key.encode() for key in keys]
-
-
-def _blocks(keys: list[bytes], matrix: Floats) -> Iterator[tuple[list[bytes], Floats]]:
-    step = _BLOCK_FLOATS // matrix.shape[1] + 1
-    for first in range(0, len(keys), step):
-        block = matrix[first : first + step]
-        if not (finite := np.isfinite(block).all(axis=1)).all():
-            raise ValueError(f"the vector of {keys[first + int(np.argmin(finite))].decode()!r} is not finite")
-        yield keys[first : first + step], block
 
 
 def _printed(block: Floats, divider: bytes) -> list[bytes]:

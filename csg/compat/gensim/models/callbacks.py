@@ -4,7 +4,7 @@ from typing import Any
 
 
 class CallbackAny2Vec:
-    """Override any of these. During training, the model that they are given can be read and saved, but not changed."""
+    """Override any of these. They may read and save the model, and change its vectors, locks, rates and window."""
 
     def on_train_begin(self, model: Any) -> None: ...
     def on_epoch_begin(self, model: Any) -> None: ...

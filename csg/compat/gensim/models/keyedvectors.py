@@ -9,10 +9,10 @@ import numpy as np
 from csg._types import PathLike
 from csg.compat.gensim.arguments import expanded, refuse, whole
 from csg.compat.gensim.keyed_queries import KeyedQueries
-from csg.compat.gensim.saving import Contents, SaveLoad, as_tensor, from_tensor
+from csg.compat.gensim.saving import Contents, SaveLoad
 from csg.engine.tree import check_tree
 from csg.files.archives import open_one
-from csg.files.native import TensorFile
+from csg.files.native import TensorFile, json_tensor
 from csg.files.saving import check_writable, replacing
 from csg.files.streams import create
 from csg.vectors import Vectors
@@ -125,14 +125,14 @@ class KeyedVectors(KeyedQueries, SaveLoad):
         self.allocate_vecattrs()
         values = {name: (each.dtype.str, each) for name, each in self.expandos.items() if name != "count"}
         wide = {"gensim_float64": matrix} if (matrix := np.asarray(self.vectors)).dtype == np.float64 else {}
-        return wide | {"gensim_attributes": as_tensor({"expandos": values, "vectors_lockf": self.vectors_lockf})}
+        return wide | {"gensim_attributes": json_tensor({"expandos": values, "vectors_lockf": self.vectors_lockf})}
 
     def _restore_attributes(self, file: TensorFile) -> None:
         if "gensim_float64" in file.tensors:
             wide = file.array("gensim_float64", np.float64, *self.vectors.shape)
             self.vectors = wide if file.mmap else wide.copy()
         if "gensim_attributes" in file.tensors:
-            saved = from_tensor(file, "gensim_attributes")
+            saved = file.json("gensim_attributes")
             self.vectors_lockf = np.array(saved["vectors_lockf"], np.float32)
             for name, (dtype, values) in saved["expandos"].items():
                 self.expandos[name] = np.fromiter(values, dtype, len(self))
@@ -159,7 +159,7 @@ class KeyedVectors(KeyedQueries, SaveLoad):
 
 def _read_counts(path: PathLike, encoding: str, errors: str) -> dict[Any, int]:
     with open_one(path) as source:
-        text = b"".join(iter(lambda: source.read(2**20), b"")).decode(encoding, errors).removeprefix("\ufeff")
+        text = source.read().decode(encoding, errors).removeprefix("\ufeff")
     pairs = [line.strip(" \t\r").rpartition(" ") for line in text.split("\n") if line.strip()]
     if wrong := [count for word, _, count in pairs if not (word and count.isdecimal())]:
         raise ValueError(f"{path}: each line needs a word and its count, but one ends in {wrong[0]!r:.40}")

@@ -11,11 +11,11 @@ from typing import Any, TypeVar
 import numpy as np
 
 from csg.compat.gensim.arguments import whole
-from csg.compat.gensim.saving import Contents, SaveLoad, as_tensor, from_tensor
+from csg.compat.gensim.saving import Contents, SaveLoad
 from csg.compat.gensim.sentences import Transformed, read_corpus
 from csg.corpus import Corpus, collocations
 from csg.corpus import phrases as native
-from csg.files.native import TensorFile
+from csg.files.native import TensorFile, json_tensor
 
 logger = logging.getLogger(__name__)
 Scorer = Callable[..., float]
@@ -119,12 +119,12 @@ class _Joining(SaveLoad):
         except ImportError:
             raise ValueError("a file holds only the scorer's name, so define it at the top of a module") from None
         state = vars(self) | {"scoring": scoring, "connector_words": sorted(self.connector_words)}
-        return {"state": as_tensor(state)}, {"is_frozen": isinstance(self, FrozenPhrases)}
+        return {"state": json_tensor(state)}, {"is_frozen": isinstance(self, FrozenPhrases)}
 
     @classmethod
     def _from_file(cls: type[_Phraser], file: TensorFile) -> _Phraser | None:
         """As in gensim, either class opens both kinds."""
-        state, kind = from_tensor(file, "state"), FrozenPhrases if file.facts["is_frozen"] else Phrases
+        state, kind = file.json("state"), FrozenPhrases if file.facts["is_frozen"] else Phrases
         loaded: Any = object.__new__(cls if issubclass(cls, kind) else kind)
         vars(loaded).update(state, scoring=_scorer_named(state["scoring"]))
         loaded.connector_words = frozenset(state["connector_words"])

@@ -12,7 +12,8 @@ from csg.compat.gensim.models.callbacks import CallbackAny2Vec
 from csg.compat.gensim.models.keyedvectors import KeyedVectors
 from csg.compat.gensim.saving import Contents, SaveLoad
 from csg.compat.gensim.sentences import LineSentence, PathLineSentences, Text8Corpus
-from csg.compat.gensim.trainer import DefaultSeed, Trainer
+from csg.compat.gensim.settings import DefaultSeed
+from csg.compat.gensim.trainer import Trainer
 from csg.compat.gensim.vocabulary import TrimRule
 from csg.engine.logistic import noise_distribution
 from csg.files.native import TensorFile
