@@ -1,6 +1,5 @@
 """What csg does with no options: its schedule, raw prose, phrases, and the exact softmax at each size."""
 
-import importlib
 from functools import partial
 from pathlib import Path
 
@@ -44,8 +43,7 @@ def _phrases(library: str, path: Path, threads: int, seed: int) -> Figures:
         seconds, joined = timed(lambda: corpus.with_phrases(scoring="mikolov"))
         rows = list(joined.sentences())
     else:
-        models = importlib.import_module("gensim.models" if library == "gensim" else "csg.compat.gensim.models")
-        lists = trainers.token_lists(path)
+        models, lists = trainers.models_of(library), trainers.token_lists(path)
         seconds, rows = timed(lambda: list(models.Phrases(lists).freeze()[lists]))
     return {"seconds": seconds, "tokens": sum(map(len, rows)), "sum": sum(len(w) ** 2 for row in rows for w in row)}
 

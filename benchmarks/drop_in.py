@@ -56,9 +56,8 @@ def drop_in(run: Run) -> None:
     command += [f"--junitxml={report}", "-c", ROOT / "pyproject.toml", *(folder / f"{m}.py" for m in TEST_MODULES)]
     # test_fasttext imports test_word2vec's class, which would run twice.
     command += ["-k", "not (test_fasttext.py and TestWord2VecModel)"]
-    subprocess.run(
-        command, cwd=run.scratch, env=os.environ | {"PYTHONPATH": str(ROOT)}, check=False
-    )  # they leave files
+    environment = os.environ | {"PYTHONPATH": str(ROOT)}
+    subprocess.run(command, cwd=run.scratch, env=environment, check=False)  # the tests leave files behind
     cases = list(ElementTree.parse(report).iter("testcase"))
     for module in (*TEST_MODULES, "all"):
         own = [case for case in cases if module == "all" or module in case.get("classname", "")]

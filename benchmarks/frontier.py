@@ -6,7 +6,7 @@ from benchmarks import trainers
 from benchmarks.harness import Contender, Run
 
 DIM = 128  # at which gensim is faster than at 100, so that it is not timed where it is slowest
-# fastText's rate and subsampling, which at equal time suit the other peers better than word2vec's do.
+# fastText's rate and subsampling. Twice this rate, or a third of this sample, costs the other peers quality.
 RATE, SAMPLE = 0.05, 1e-4
 
 
@@ -23,7 +23,7 @@ def frontier(run: Run) -> None:
         "gensim, subwords": (partial(gensim, subwords=True), (1, 3)),
     }
     if run.arguments.fasttext:
-        curves["fastText, subwords"] = partial(trainers.fasttext, run.arguments.fasttext, **job), (1, 3)
+        curves["fastText, subwords"] = partial(trainers.fasttext, run.arguments.fasttext, **job), (1, 5)
     for name, command in run.tools.items():
         curves[name] = partial(trainers.c_tool, command, rate=RATE, sample=SAMPLE, **job), (2, 5, 10)
     for epochs in sorted({n for _, counts in curves.values() for n in counts}):

@@ -87,9 +87,12 @@ def gensim_arguments(
     return {"workers": threads, "sg": int(architecture == "skipgram"), "vector_size": dim, **same, **hierarchical}
 
 
+def models_of(library: str) -> Any:
+    return importlib.import_module("gensim.models" if library == "gensim" else "csg.compat.gensim.models")
+
+
 def word2vec_class(library: str, subwords: bool = False) -> Any:
-    models = importlib.import_module("gensim.models" if library == "gensim" else "csg.compat.gensim.models")
-    return models.FastText if subwords else models.Word2Vec
+    return models_of(library).FastText if subwords else models_of(library).Word2Vec
 
 
 def token_lists(path: Path) -> list[list[str]]:
