@@ -7,6 +7,7 @@ import multiprocessing
 import os
 import platform
 import re
+import shutil
 import statistics
 import subprocess
 import sys
@@ -185,4 +186,6 @@ def _summary(runs: list[Figures]) -> Figures:
 
 
 def _git(*arguments: str) -> str:
+    if not shutil.which("git"):
+        return "unknown"
     return subprocess.run(["git", *arguments], cwd=ROOT, capture_output=True, text=True).stdout.strip() or "unknown"

@@ -17,7 +17,7 @@ def _load(suite: str) -> Figures:
 
 
 def _cell(row: Figures, column: str) -> str:
-    if (value := row.get(column)) is None:
+    if (value := row.get(column)) is None or value != value:
         return ""
     if isinstance(value, str):
         return re.sub(r"([\\|<>*_`\[\]])", r"\\\1", value)
@@ -72,10 +72,16 @@ def _within(value: float, axes: Any) -> bool:
     return axes.get_xlim()[0] <= value <= axes.get_xlim()[1]
 
 
+def _filled(marked: re.Match[str]) -> str:
+    opening, suite, columns, closing = marked.groups()
+    result = _load(suite)
+    machine = f"Machine: {result['cpu']}, with `{result['instruction_set']}`."
+    return f"{opening}{table(result, columns.split(', '))}\n{machine}\n{closing}"
+
+
 def update_docs() -> None:
     for page in (ROOT / "docs").glob("*.md"):
-        filled = _MARKED.sub(lambda m: m[1] + table(_load(m[2]), m[3].split(", ")) + m[4], page.read_text("utf-8"))
-        page.write_text(filled, "utf-8")
+        page.write_text(_MARKED.sub(_filled, page.read_text("utf-8")), "utf-8")
     curves: dict[str, list[Figures]] = {}
     for row in _load("frontier")["rows"]:
         curves.setdefault(row["contender"], []).append(row)

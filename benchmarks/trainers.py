@@ -1,6 +1,7 @@
 """Each trainer, from a file to vectors, with its options given under csg's names. Imports are not timed."""
 
 import importlib
+import math
 import os
 import shlex
 import subprocess
@@ -34,14 +35,22 @@ def python(path: Path, **options: Any) -> Figures:
     return own_defaults(path, **like_peers(options))
 
 
+def _peak_at_exit(child: subprocess.Popen[bytes]) -> float:
+    """Wait for it, and return its peak memory in MB, which Windows does not keep."""
+    if sys.platform == "win32":
+        child.wait()
+        return math.nan
+    _, child.returncode, usage = os.wait4(child.pid, 0)
+    return usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
+
+
 def process(arguments: list[Any], output: str) -> Figures:
     """Time a whole process that writes `output` in its working folder."""
     with tempfile.TemporaryDirectory() as folder:
         child = subprocess.Popen(list(map(str, arguments)), cwd=folder, stdout=subprocess.DEVNULL)
-        seconds, (_, status, usage) = timed(lambda: os.wait4(child.pid, 0))
-        if status:
+        seconds, peak = timed(lambda: _peak_at_exit(child))
+        if child.returncode:
             raise RuntimeError(f"{arguments[0]} failed")
-        peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
         return {
             "seconds": seconds,
             "peak MB": peak,

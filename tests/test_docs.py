@@ -1,6 +1,8 @@
-"""Every Python and `csg` example in the README and the docs runs."""
+"""Every example in the README and the docs runs."""
 
+import importlib.metadata
 import importlib.util
+import json
 import os
 import re
 import runpy
@@ -34,22 +36,51 @@ def _example_files(sentences, tmp_path, monkeypatch):
     gensim.models.Word2Vec(rows, epochs=1).save("old.model")
 
 
+def anchors_of(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text("utf-8"))
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+def run_command(program, *arguments):
+    """Returns the programs that are missing. `make` and `pip` would build csg again, which `make installs` tests."""
+    if program == "make":
+        assert f"\n{arguments[0]}:" in (ROOT / "Makefile").read_text()
+    elif program == "pip":
+        extras = importlib.metadata.metadata("csg").get_all("Provides-Extra")
+        assert set(re.findall(r"\w+", arguments[-1].removeprefix("."))) <= set(extras)
+    elif program == "csg":
+        subprocess.run([sys.executable, "-m", "csg", *arguments], check=True)
+    elif program == "python":
+        run_benchmarks(arguments)
+    elif shutil.which(program):
+        subprocess.run([program, *arguments], check=True)
+    else:
+        return [program]
+    return []
+
+
+def run_benchmarks(arguments):
+    """In a folder that has nothing else of the checkout, so that the csg under test is the one that is timed."""
+    for name in ("benchmarks", "tests"):
+        shutil.copytree(ROOT / name, name)
+    shutil.copy(ROOT / "pyproject.toml", ".")
+    subprocess.run([sys.executable, *arguments, "--repeats=1", "--only", "dim 100"], check=True)
+    rows = {row["contender"]: row for row in json.loads(Path("build/results/peers.json").read_text())["rows"]}
+    assert rows["gensim"]["speed-up"] == 1
+    assert rows["csg"]["wordsim353 coverage"] == rows["csg, command"]["wordsim353 coverage"] == 100
+
+
 @pytest.mark.usefixtures("_example_files")
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples_run_and_links_resolve(page):
     text, names, missing = page.read_text("utf-8"), {}, []
-    for link in re.findall(r"\]\((?!http)([^)#]+)", text):
-        assert (page.parent / link).exists(), link
+    for link, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
+        assert (target := page.parent / (link or page.name)).exists(), link
+        assert not heading or heading in anchors_of(target), f"{link}#{heading}"
     for language, code in re.findall(r"```(python|sh)\n(.*?)```", text, re.S):
         if language == "sh":
-            for line in re.findall(r"^(?:csg|mpiexec) .*", code, re.M):
-                program, *arguments = shlex.split(line, comments=True)
-                if program == "csg":
-                    subprocess.run([sys.executable, "-m", "csg", *arguments], check=True)
-                elif shutil.which(program):
-                    subprocess.run([program, *arguments], check=True)
-                else:
-                    missing.append(program)
+            for line in code.splitlines():
+                missing += run_command(*shlex.split(line, comments=True))
         elif absent := [
             name for name in ("torch", "spacy") if f"import {name}" in code and not importlib.util.find_spec(name)
         ]:
