@@ -102,6 +102,7 @@ def wide_cases(run: Run) -> dict[str, tuple[Path, dict[str, Any]]]:
         "hierarchical CBOW": (text, {"objective": "hierarchical", "architecture": "cbow"}),
         **{f"dim {dim}": (text, {"dim": dim}) for dim in (32, 128, 300)},
         **{f"window {window}": (text, {"window": window}) for window in (2, 10)},
+        **{f"one thread, dim {dim}": (text, {"dim": dim, "threads": 1}) for dim in (128, 300)},
         "15 negatives": (text, {"negative": 15}),
         "200 words": (zipf_text(run.scratch, n_tokens, 200), {"min_count": 1}),
         "70,000 words": (zipf_text(run.scratch, n_tokens, 70_000), {"min_count": 1}),
