@@ -54,6 +54,7 @@ def drop_in(run: Run) -> None:
     report, folder = run.scratch / "report.xml", Path(gensim.__file__).parent / "test"
     command = [sys.executable, "-m", "pytest", "-q", "--tb=line", "-p", __name__, "-p", "no:cacheprovider"]
     command += [f"--junitxml={report}", "-c", ROOT / "pyproject.toml", *(folder / f"{m}.py" for m in TEST_MODULES)]
+    command += [f"--rootdir={folder}"]  # or the report names no module where gensim is outside the checkout
     # test_fasttext imports test_word2vec's class, which would run twice.
     command += ["-k", "not (test_fasttext.py and TestWord2VecModel)"]
     environment = os.environ | {"PYTHONPATH": str(ROOT)}
