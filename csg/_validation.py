@@ -4,6 +4,7 @@ import dataclasses
 import difflib
 import numbers
 from collections.abc import Iterable
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,7 @@ def checked(name: str, value: Any, kind: type, **rules: Any) -> Any:
     if rules.get("or_int") and isinstance(value, numbers.Integral):
         return checked(name, value, int, low=0, high=2**31)
     accepted: Any = {int: numbers.Integral, float: numbers.Real, bool: (bool, np.bool_)}.get(kind, kind)
-    if not isinstance(value, accepted) or (kind is not bool and isinstance(value, bool)):
+    if type(value) is not kind and (not isinstance(value, accepted) or (kind is not bool and isinstance(value, bool))):
         wanted = f"True, False or {kind.__name__}s" if rules.get("or_bool") else f"of type {kind.__name__}"
         wanted += f" or {rules['or_word']!r}" if "or_word" in rules else ""
         raise TypeError(f"{name} must be {wanted}, not {value!r}")
@@ -40,18 +41,19 @@ def checked(name: str, value: Any, kind: type, **rules: Any) -> Any:
 
 def check_fields(settings: Any) -> None:
     """Check each field of a frozen dataclass, and make it a plain Python value."""
-    for field in setting_fields(settings):
+    for field in setting_fields(settings.__class__):
         value = getattr(settings, field.name)
         if value is not field.default and not (callable(value) and field.metadata.get("or_callable")):
             object.__setattr__(settings, field.name, checked(field.name, value, **field.metadata))
 
 
-def setting_fields(settings: Any) -> list[dataclasses.Field[Any]]:
-    """The fields that `setting` made."""
-    return [field for field in dataclasses.fields(settings) if field.metadata]
+@cache
+def setting_fields(settings: Any) -> tuple[dataclasses.Field[Any], ...]:
+    """The fields of a class that `setting` made."""
+    return tuple(field for field in dataclasses.fields(settings) if field.metadata)
 
 
-def setting_names(settings: Any) -> list[str]:
+def setting_names(settings: type) -> list[str]:
     return [field.name for field in setting_fields(settings)]
 
 

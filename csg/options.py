@@ -103,7 +103,7 @@ class Options:
         return bool(self.subwords) and not self.uses("softmax")
 
     def to_json(self) -> dict[str, Any]:
-        values = {name: getattr(self, name) for name in setting_names(self)}
+        values = {name: getattr(self, name) for name in setting_names(Options)}
         values = {name: list(value) if isinstance(value, tuple) else value for name, value in values.items()}
         return values | {"reading": self.reading.to_json()}
 

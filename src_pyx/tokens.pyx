@@ -41,17 +41,23 @@ cdef struct Span:
     uint32_t length
 
 
-cdef inline Py_ssize_t gap_length(const uint8_t* at, const uint8_t* in_word) noexcept nogil:
+cdef longer(view, Py_ssize_t n_zeros):
+    """A copy with zeros after it. `np.pad` takes as long as reading a page of text."""
+    array = np.asarray(view)
+    return np.concatenate((array, np.zeros(n_zeros, array.dtype)))
+
+
+cdef inline Py_ssize_t gap_length(const uint8_t* at, const uint8_t* is_gap) noexcept nogil:
     """The bytes in the non-ASCII character at `at`: positive if it separates words, negative if not."""
     cdef Py_ssize_t i, n = 2 + (at[0] >= 0xE0) + (at[0] >= 0xF0)
     cdef uint32_t code = at[0] & (0x7F >> n)
     for i in range(1, n):
         code = (code << 6) | (at[i] & 0x3F)
-    return -n if in_word[code] else n
+    return n if is_gap[code] else -n
 
 
 cdef inline Py_ssize_t word_end(
-    const uint8_t* text, Py_ssize_t at, const uint8_t* ascii_word, const uint8_t* in_word
+    const uint8_t* text, Py_ssize_t at, const uint8_t* ascii_word, const uint8_t* is_gap
 ) noexcept nogil:
     cdef Py_ssize_t gap
     while True:
@@ -59,14 +65,14 @@ cdef inline Py_ssize_t word_end(
             at += 1
         if text[at] < 0x80:
             return at
-        gap = gap_length(text + at, in_word)
+        gap = gap_length(text + at, is_gap)
         if gap > 0:
             return at
         at -= gap
 
 
 cdef void split_part(
-    const Table* table, const uint8_t* text, Py_ssize_t at, Py_ssize_t stop, const uint8_t* in_word,
+    const Table* table, const uint8_t* text, Py_ssize_t at, Py_ssize_t stop, const uint8_t* is_gap,
     int32_t* ids, Span* unknown, int64_t* n_ids,
 ) noexcept nogil:
     """Look up each word of text[at:stop]. A word not in the table is UNKNOWN, and listed in `unknown`."""
@@ -76,11 +82,11 @@ cdef void split_part(
     cdef Py_ssize_t i, end, n_spans, n = 0
     cdef const Slot* slot
     for i in range(256):
-        ascii_word[i] = i < 0x80 and in_word[i]
+        ascii_word[i] = i < 0x80 and not is_gap[i]
     while at < stop:
         n_spans = 0
         while at < stop and n_spans < GROUP:
-            end = word_end(text, at, ascii_word, in_word)
+            end = word_end(text, at, ascii_word, is_gap)
             if end > at:
                 spans[n_spans] = Span(at, end - at)
                 heads[n_spans] = head_of(text + at, end - at, True)
@@ -92,7 +98,7 @@ cdef void split_part(
                 n_spans += 1
                 at += 1
             else:
-                at += 1 if text[at] < 0x80 else gap_length(text + at, in_word)
+                at += 1 if text[at] < 0x80 else gap_length(text + at, is_gap)
         for i in range(n_spans):
             if spans[i].length == 0:
                 ids[n] = END
@@ -142,7 +148,7 @@ cdef class Encoder:
         cdef Py_ssize_t i
         cdef uint64_t at
         self.slots = np.zeros((n_slots, 2), np.int64)
-        self.offsets = np.pad(self.offsets, (0, n_slots // 2 + 1 - self.offsets.shape[0]))
+        self.offsets = longer(self.offsets, n_slots // 2 + 1 - self.offsets.shape[0])
         self.table.slots, self.table.mask, self.table.offsets = <Slot*>&self.slots[0, 0], n_slots - 1, &self.offsets[0]
         for i in range(0 if old.slots == NULL else <Py_ssize_t>old.mask + 1):
             if old.slots[i].size:
@@ -166,7 +172,7 @@ cdef class Encoder:
         if new == self.max_keys:
             raise BadToken(f"the corpus is past the limit of {self.max_keys:,} distinct tokens", place)
         if used + length > self.text.shape[0]:
-            self.text = np.pad(self.text, (0, used + length))
+            self.text = longer(self.text, used + length)
             self.table.text = &self.text[0]
         memcpy(self.table.text + used, key, length)
         self.table.offsets[new + 1] = used + length
@@ -210,21 +216,21 @@ cdef class Encoder:
         self.in_sentence = id != END or self.keeps_empty
         return n
 
-    def encode_text(self, bytes data, const uint8_t[::1] in_word, int n_workers):
-        """Split valid UTF-8 into words: runs of the code points that are set in `in_word`.
+    def encode_text(self, bytes data, const uint8_t[::1] is_gap, int n_workers):
+        """Split valid UTF-8 into words: runs of the code points that are not set in `is_gap`.
 
         A line feed ends a sentence. The block must not end inside a word, but may inside a sentence.
         """
         cdef Py_ssize_t w, i, at, n = 0, size = len(data)
-        if in_word.shape[0] != 0x110000 or in_word[c" "] or in_word[c"\n"] or size > 2147483647:
-            raise ValueError("the table of word characters or the block is out of range")
+        if is_gap.shape[0] != 0x110000 or not (is_gap[c" "] and is_gap[c"\n"]) or size > 2147483647:
+            raise ValueError("the table of gaps or the block is out of range")
         data += b" " * 8
         cdef const uint8_t* text = data
         n_workers = min(n_workers, 1 + size // 16384)
         cdef int64_t[::1] bounds = np.zeros(n_workers + 1, np.int64)
         for w in range(1, n_workers + 1):
             at = max(size * w // n_workers, bounds[w - 1])
-            while text[at] >= 0x80 or in_word[text[at]]:
+            while text[at] >= 0x80 or not is_gap[text[at]]:
                 at += 1
             bounds[w] = at
         if self.block_ids.shape[0] <= size:
@@ -238,7 +244,7 @@ cdef class Encoder:
         cdef bint in_sentence = self.in_sentence, keeps_empty = self.keeps_empty
         for w in prange(n_workers, nogil=True, num_threads=n_workers, schedule="static"):
             split_part(
-                &self.table, text, bounds[w], bounds[w + 1], &in_word[0],
+                &self.table, text, bounds[w], bounds[w + 1], &is_gap[0],
                 &ids[bounds[w]], <Span*>&unknown[bounds[w]], &n_ids[w],
             )
         for w in range(n_workers):
@@ -296,7 +302,7 @@ cdef class Encoder:
                 n = self.put(&ids[0], n, END)
                 continue
             if n + firsts[old + 1] - firsts[old] + old_ids.shape[0] - i > ids.shape[0]:
-                ids = np.pad(ids, (0, ids.shape[0] + firsts[old + 1] - firsts[old]))
+                ids = longer(ids, ids.shape[0] + firsts[old + 1] - firsts[old])
             for j in range(firsts[old], firsts[old + 1]):
                 if new_ids[j] == 0:
                     new_ids[j] = 1 + self.id_of(keys + starts[j], stops[j] - starts[j], i)

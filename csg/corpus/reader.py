@@ -18,7 +18,7 @@ from csg.corpus.encoded import MAX_DISTINCT, MAX_TOKEN_BYTES
 from csg.corpus.sources import WHOLE, Paths, Piece, list_files, resolve, share_of, stripe_of
 from csg.corpus.spacing import SpacingCheck
 from csg.corpus.tables.cells import as_lines
-from csg.corpus.tokenizers import Reading, segment_chinese, word_characters
+from csg.corpus.tokenizers import Reading, gap_characters, segment_chinese
 from csg.files.archives import contents
 from csg.files.saving import protect
 from csg.files.streams import content_suffix
@@ -130,7 +130,7 @@ class Reader:
         data = text.encode("utf-8", "surrogatepass")
         try:
             return self.encoder.encode_text(
-                data, word_characters(self._reading.splits_at_whitespace, self._reading.verbatim), self._threads
+                data, gap_characters(self._reading.splits_at_whitespace, self._reading.verbatim), self._threads
             )
         except BadToken as error:
             problem, offset = error.args

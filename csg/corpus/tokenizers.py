@@ -76,7 +76,7 @@ class Reading:
 
     def to_json(self) -> dict[str, Any]:
         """A file holds no code, so a callable tokenizer is saved as null."""
-        values = {name: getattr(self, name) for name in setting_names(self)}
+        values = {name: getattr(self, name) for name in setting_names(Reading)}
         values |= {"phrases": {"passes": self.phrases.passes}} if isinstance(self.phrases, Phrases) else {}
         return values | {"tokenizer": None} if callable(self.tokenizer) else values
 
@@ -148,19 +148,20 @@ def _unsaved_tokenizer(line: str) -> list[str]:
 
 
 @cache
-def word_characters(keep_punctuation: bool, verbatim: bool) -> Array:
-    """For each code point, whether it is part of a word."""
-    table = np.full(sys.maxunicode + 1, keep_punctuation, np.uint8)
+def gap_characters(keep_punctuation: bool, verbatim: bool) -> Array:
+    """For each code point, whether it lies between words."""
+    table = np.zeros(sys.maxunicode + 1, np.uint8)
     if keep_punctuation:
-        table[:0x3001] = 0  # the last space is U+3000
-        for run in np.arange(0x3001, dtype="<u4").tobytes().decode("utf-32-le").split():
-            table[ord(run[0]) : ord(run[-1]) + 1] = 1
+        table[:0x3001] = 1  # the last space is U+3000
+        for run in np.arange(0x3001, dtype=np.uint32).tobytes().decode("utf-32").split():
+            table[ord(run[0]) : ord(run[-1]) + 1] = 0
     else:
         # Marks hold Indic and Arabic words together, and the joiners Persian ones. Planes 2 and 3 are all Han.
-        table[:0x20000] = [unicodedata.category(chr(code))[0] in "LMN" for code in range(0x20000)]
-        table[0x20000:0x40000] = table[[ord("_"), 0x200C]] = 1
-        table[0x200D] = not verbatim
-        table[0xFE00:0xFE10] = 0  # the marks that ask for an emoji's picture
+        table[:0x20000] = [unicodedata.category(chr(code))[0] not in "LMN" for code in range(0x20000)]
+        table[0x40000:] = 1
+        table[[ord("_"), 0x200C]] = 0
+        table[0x200D] = verbatim
+        table[0xFE00:0xFE10] = 1  # the marks that ask for an emoji's picture
     return table
 
 

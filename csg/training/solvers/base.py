@@ -72,7 +72,7 @@ class Chunks:
     def __init__(self, plan: Plan, job: Job) -> None:
         self._count, self._size, self._length = plan.units_per_epoch, plan.unit_size, job.lengths[job.rank]
         self._entropy = plan.options.seed or 0, job.rank
-        self._shuffled = plan.batch_size != 1  # the textbook step goes through the text in order
+        self._shuffled = plan.batch_size != 1 and self._count > 1  # the textbook step goes through the text in order
         self._order = lru_cache(1)(self._draw_order)
 
     def _draw_order(self, epoch: int) -> Array:
