@@ -130,9 +130,11 @@ def _gensim_per_token(path: Path, n_tokens: int, **options: int) -> Figures:
 def large(run: Run) -> None:
     """One epoch of 170M generated tokens and over a million words."""
     text = zipf_text(run.scratch, 170 * 10**6, 1_500_000)
+    start = run.head(5 * 10**6, text)
     contenders = {
         "csg, the corpus": partial(_per_token, run.corpus, threads=run.threads),
         "csg, 170M tokens": partial(_per_token, text, threads=run.threads),
-        "gensim, the first 5M": partial(_gensim_per_token, run.head(5 * 10**6, text), 5 * 10**6, threads=run.threads),
+        "csg, the first 5M": partial(_per_token, start, threads=run.threads),
+        "gensim, the first 5M": partial(_gensim_per_token, start, 5 * 10**6, threads=run.threads),
     }
     run.compare("", contenders, repeats=1)

@@ -81,10 +81,12 @@ def released(run: Run) -> None:
 
 
 def released_wide(run: Run) -> None:
-    """The wide suite's cases beside the build in --released."""
+    """The wide suite's cases beside the build in --released. The shortest gets at least 21 runs."""
     for case, (path, options) in wide_cases(run).items():
         job = {"path": path, "threads": run.threads, "deterministic": False, **like_peers(options)}
-        _compare(run, case, job, "baseline", scored=False)
+        _compare(
+            run, case, job, "baseline", scored=False, repeats=max(21 * (case == "1,000 tokens"), run.arguments.repeats)
+        )
 
 
 def busy(run: Run) -> None:

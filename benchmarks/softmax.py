@@ -1,5 +1,6 @@
 """Suites for the exact softmax."""
 
+import math
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 
 import csg
 from benchmarks.harness import Figures, Run, timed
+from benchmarks.trainers import RATE
 from csg import _kernels, reference
 from csg.corpus.text import keep_chances
 from csg.training.export import blend
@@ -122,12 +124,14 @@ def _passes(path: Path, **options: Any) -> Figures:
     return figures | {"words": len(model.words), "vectors": model.vectors}
 
 
-def _negative_for(path: Path, budget: float, blended: bool, **options: Any) -> Figures:
-    """As many epochs of negative sampling as fit in `budget` seconds, at csg's own rate and subsampling."""
+def _negative_for(path: Path, budget: float, blended: bool = False, **options: Any) -> Figures:
+    """Negative sampling, with more and more epochs until a run takes at least 95% of `budget` seconds."""
     train = partial(csg.train, path, progress=False, deterministic=False, **options)
-    seconds, trial = timed(partial(train, epochs=1))
-    epochs = max(1, round(1 + (budget - seconds) / trial.history[0].seconds))
+    epochs = 3
     seconds, model = timed(partial(train, epochs=epochs))
+    while seconds < 0.95 * budget:
+        epochs += math.ceil((budget - seconds) / np.median([record.seconds for record in model.history]))
+        seconds, model = timed(partial(train, epochs=epochs))
     matrix = blend(model.input_vectors, model.output_vectors, model.counts) if blended else model.input_vectors
     return {"seconds": seconds, "epochs": epochs, "vectors": csg.Vectors(model.words, matrix)}
 
@@ -135,8 +139,9 @@ def _negative_for(path: Path, budget: float, blended: bool, **options: Any) -> F
 def _beside_negative(run: Run, case: str, epochs: int | None = None, **options: Any) -> None:
     job = {"path": run.corpus, "threads": run.threads, **options}
     for row in run.compare(case, {"csg, counts": partial(_passes, epochs=epochs, **job)}).values():
-        rival, kinds = partial(_negative_for, budget=row["seconds"], **job), {"": False, ", blended": True}
-        run.compare(case, {f"csg, negative{name}": partial(rival, blended=kind) for name, kind in kinds.items()})
+        rival = partial(_negative_for, budget=row["seconds"], **job)
+        kinds = {"": {}, ", rate 0.025": {"learning_rate": RATE}, ", blended": {"blended": True}}
+        run.compare(case, {f"csg, negative{name}": partial(rival, **kind) for name, kind in kinds.items()})
 
 
 def counts(run: Run) -> None:
