@@ -86,6 +86,20 @@ def test_eight_threads(case, deterministic):
     check(case, model)
 
 
+def test_two_seeds_agree_on_a_short_text_as_well_with_replicas_as_without():
+    words = [word for sentence in corpus().sentences() for word in sentence][:100_000]
+    text = [words[i : i + 50] for i in range(0, len(words), 50)]
+    options = {"dim": 32, "window": 4, "negative": 15, "epochs": 5, "sample": 1e-3, "learning_rate": 0.025}
+
+    def shared_neighbours(threads):
+        models = [csg.train(text, **options, threads=threads, seed=seed) for seed in (0, 1)]
+        assert models[0].plan.workers == threads
+        both = zip(*(model.vectors.neighbors(model.vectors.words, 10) for model in models), strict=True)
+        return np.mean([len(dict(first).keys() & dict(second).keys()) for first, second in both])
+
+    assert shared_neighbours(2) > 0.82 * shared_neighbours(1)
+
+
 @needs_mpi
 @pytest.mark.parametrize("case", OVER_MPI)
 def test_eight_ranks(case, from_ranks):

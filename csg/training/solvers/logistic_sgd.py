@@ -1,5 +1,7 @@
 """SGD for negative sampling and hierarchical softmax, on any number of threads and ranks."""
 
+from functools import partial
+
 import numpy as np
 
 from csg import _kernels
@@ -17,6 +19,9 @@ LEAST_TOKENS = 20_000  # for one replica, below which merging would cost more th
 # A small vocabulary drifts sooner, and merges cheaply. So the same two bounds hold for each of its words.
 ROUND_TOKENS_PER_WORD, LEAST_TOKENS_PER_WORD = 160, 20
 ROUND_COST = 2e9  # multiply-adds for one thread: a fraction of a second, so that Ctrl-C is prompt
+# A run's first steps grow one direction that all vectors share, and chance decides which. Replicas would each grow
+# their own, and a rare word would keep that of the replica that first met it. So one thread trains the first chunks.
+OPENING_CHUNKS = 4
 
 
 class LogisticSGD(Solver):
@@ -55,7 +60,11 @@ class LogisticSGD(Solver):
     def train(self, epoch: int, first: int, stop: int, rate_scale: float = 1) -> tuple[float, float]:
         units, starts = self._chunks.starts(epoch, first, stop)
         seed, rates = self._chunks.seed(epoch), self.rate_at(epoch, units, rate_scale)
-        totals = self._kernel.train(seed, starts, rates, self.plan.workers, self._replicas, self._in_turn)
-        if self._replicas:
-            _kernels.simd.merge.merge_replicas(self.state.weights.rows, *self._replicas)
-        return totals
+        train, replicas = partial(self._kernel.train, seed), self._replicas
+        if replicas is None:
+            return train(starts, rates, 1, None, self._in_turn)
+        n = 0 if epoch else np.searchsorted(units, OPENING_CHUNKS)
+        opening = train(starts[:n], rates[:n], 1, None, self._in_turn) if n else (0, 0)
+        loss, pairs = train(starts[n:], rates[n:], self.plan.workers, replicas, self._in_turn)
+        _kernels.simd.merge.merge_replicas(self.state.weights.rows, *replicas)
+        return opening[0] + loss, opening[1] + pairs
