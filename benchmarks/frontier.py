@@ -5,7 +5,7 @@ from functools import partial
 from benchmarks import trainers
 from benchmarks.harness import Contender, Run
 
-DIM = 128  # at which gensim is faster than at 100, so that it is not timed where it is slowest
+DIM = 128  # a whole number of SIMD vectors, which suits every tool
 # fastText's rate and subsampling. Twice this rate, or a third of this sample, costs the other peers quality.
 RATE, SAMPLE = 0.05, 1e-4
 
