@@ -34,10 +34,8 @@ SIMD_MODULES = [name for name, source in SOURCES.items() if "from simd cimport" 
 PLAIN_MODULES = [name for name in SOURCES if name not in SIMD_MODULES]
 TARGET = toolchain.Target(sysconfig.get_platform())
 WINDOWS = TARGET.system == "win"
-# One wheel then serves every later Python. Typed memoryviews are in the stable ABI from 3.11 on.
-STABLE_ABI = (
-    sys.version_info >= (3, 11) and "pinned" not in VARIANTS and not sysconfig.get_config_var("Py_GIL_DISABLED")
-)
+# One wheel then serves every later Python.
+STABLE_ABI = "pinned" not in VARIANTS and not sysconfig.get_config_var("Py_GIL_DISABLED")
 
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-g1"] * ("sanitized" in VARIANTS)
 FLAGS = [
@@ -49,7 +47,7 @@ FLAGS = [
     "-DCYTHON_INLINE=inline __attribute__((always_inline))",
     # Windows aligns the stack to 16 bytes, and GCC would still spill wider vectors there with aligned moves.
     *["-DMS_WIN64", "-fwrapv", "-DNDEBUG", "-Wa,-muse-unaligned-vector-move"] * WINDOWS,
-    *["-DPy_LIMITED_API=0x030B0000"] * STABLE_ABI,
+    *["-DPy_LIMITED_API=0x030D0000"] * STABLE_ABI,
     *["-DCSG_CHECKED"] * CHECKED,
     *SANITIZERS,
 ]
@@ -162,5 +160,5 @@ for isa, isa_flags in TARGET.instruction_sets(CHECKED).items():
 setup(
     ext_modules=modules,
     cmdclass={"build_ext": BuildWithOpenMP},
-    options={"build": {"build_base": str(BUILD)}, "bdist_wheel": {"py_limited_api": "cp311"} if STABLE_ABI else {}},
+    options={"build": {"build_base": str(BUILD)}, "bdist_wheel": {"py_limited_api": "cp313"} if STABLE_ABI else {}},
 )

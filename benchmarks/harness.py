@@ -154,7 +154,7 @@ class Run:
     def write(self, suite: str) -> Figures:
         cpuinfo = Path("/proc/cpuinfo")
         cpu = re.findall(r"(?:model name|cpu family)\s*: (.*)", cpuinfo.read_text())[:2] if cpuinfo.exists() else []
-        packages = ("numpy", "gensim", "torch", "fasttext-wheel", "node2vec", "mpich")
+        packages = ("numpy", "gensim", "torch", "fasttext", "node2vec", "mpich")
         result = {
             "suite": suite,
             "commit": self._commit,
@@ -164,7 +164,8 @@ class Run:
             "cores": _kernels.count_threads(),
             "threads": self.threads,
             "corpus": self.arguments.corpus.name,
-            "versions": {found.name: found.version for found in distributions() if found.name in packages},
+            "versions": {"python": platform.python_version()}
+            | {found.name: found.version for found in distributions() if found.name in packages},
             "rows": [
                 {k: float(f"{v:.5g}") if isinstance(v, float) else v for k, v in row.items()} for row in self.rows
             ],

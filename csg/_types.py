@@ -1,12 +1,12 @@
 """Type names shared across the package."""
 
 import os
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Word: TypeAlias = str | int
-PathLike: TypeAlias = str | os.PathLike[str]
-Array: TypeAlias = NDArray[Any]
-Floats: TypeAlias = NDArray[np.float32]
+type Word = str | int
+type PathLike = str | os.PathLike[str]
+type Array = NDArray[Any]
+type Floats = NDArray[np.float32]

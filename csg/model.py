@@ -177,7 +177,7 @@ class Model:
 
     def _log_chances(self, hidden: Floats) -> Array:
         """For each row of `hidden`, of each word in the subsampled text, but for a constant."""
-        scores = (hidden @ self.blocks[OUTPUTS if self.tree is None else NODES].T).astype(np.float64)
+        scores: Array = (hidden @ self.blocks[OUTPUTS if self.tree is None else NODES].T).astype(np.float64)
         if self.tree is not None:
             return np.array([log_probabilities(row, self.tree) for row in scores])
         if self.options.uses("negative"):

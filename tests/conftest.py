@@ -1,7 +1,3 @@
-import re
-import sys
-from pathlib import Path
-
 import pytest
 from hypothesis import HealthCheck, settings
 from support import topic_sentences
@@ -12,13 +8,6 @@ settings.register_profile(
     "csg", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("csg")
-
-# Neither peer installs on Python 3.14, so the files that compare csg with them are left out there.
-collect_ignore = [
-    path
-    for path in (Path(__file__).parent.rglob("test_*.py") if sys.version_info >= (3, 14) else ())
-    if re.search("^(import|from) (gensim|fasttext)", path.read_text("utf-8"), re.M)
-]
 
 
 @pytest.fixture(params=_kernels.machine.instruction_sets())

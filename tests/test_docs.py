@@ -12,7 +12,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import gensim
 import pytest
 
 import csg
@@ -21,6 +20,10 @@ from csg._validation import setting_names
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 NAMES = {"a0": "king", "a1": "queen", "b0": "man", "b1": "woman", "c0": "water", "d0": "music"}
+
+
+def absent(*packages):
+    return [name for name in packages if not importlib.util.find_spec(name)]
 
 
 @pytest.fixture
@@ -33,7 +36,8 @@ def _example_files(sentences, tmp_path, monkeypatch):
     Path("questions-words.txt").write_text(": family\nman king woman queen\n")
     Path("wordsim353.tsv").write_text("king\tqueen\t9\nking\twater\t1\n")
     csg.train("corpus.txt").save("model.safetensors")
-    gensim.models.Word2Vec(rows, epochs=1).save("old.model")
+    if not absent("gensim"):
+        importlib.import_module("gensim").models.Word2Vec(rows, epochs=1).save("old.model")
 
 
 def anchors_of(page):
@@ -51,6 +55,8 @@ def run_command(program, *arguments):
     elif program == "csg":
         subprocess.run([sys.executable, "-m", "csg", *arguments], check=True)
     elif program == "python":
+        if absent("gensim"):
+            return ["gensim"]
         run_benchmarks(arguments)
     elif shutil.which(program):
         subprocess.run([program, *arguments], check=True)
@@ -81,10 +87,8 @@ def test_examples_run_and_links_resolve(page):
         if language == "sh":
             for line in code.splitlines():
                 missing += run_command(*shlex.split(line, comments=True))
-        elif absent := [
-            name for name in ("torch", "spacy") if f"import {name}" in code and not importlib.util.find_spec(name)
-        ]:
-            missing += absent
+        elif needed := absent(*re.findall(r"(?m)^import (gensim|spacy|torch)\b", code)):
+            missing += needed
         else:
             exec(code, names)
     if missing:

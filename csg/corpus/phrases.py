@@ -4,7 +4,6 @@ from collections.abc import Callable, Container, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 
@@ -12,7 +11,6 @@ from csg._kernels.phrases import Index, candidates, hash_keys, join
 from csg._types import Array
 from csg.corpus.encoded import Encoded
 
-T = TypeVar("T")
 Phrase = tuple[str, ...]
 PHRASE_PASSES = 2  # of phrases=True, which so reach four words
 JOINER = b"_"
@@ -63,7 +61,7 @@ def _spelt(phrases: Iterable[Phrase], glue: bytes) -> Iterator[bytes]:
     return (glue.join([word.encode("utf-8", "surrogatepass") for word in phrase]) for phrase in phrases)
 
 
-def in_waves(work: Callable[[int], T], items: range, threads: int) -> Iterator[T]:
+def in_waves[T](work: Callable[[int], T], items: range, threads: int) -> Iterator[T]:
     """As `map`, on threads, with no more results waiting than there are threads."""
     if len(items) < 2:  # starting a thread would take longer than a short text does
         yield from map(work, items)
@@ -88,7 +86,7 @@ class Scanner:
         stop = min(start + self._step, len(self.text.ids))
         return candidates(self.text.ids, start, stop, self._terms, self.is_connector.view(np.uint8), glue[0])
 
-    def each_segment(self, work: Callable[[int], T]) -> Iterator[T]:
+    def each_segment[T](self, work: Callable[[int], T]) -> Iterator[T]:
         """`work` is given the segment's start."""
         return in_waves(work, range(0, len(self.text.ids), self._step), self.text.threads)
 

@@ -6,7 +6,7 @@ The options are the fields of `Options` and `Reading`, and are defined only ther
 import inspect
 from collections.abc import Callable, Iterable
 from dataclasses import KW_ONLY, dataclass
-from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from csg._types import PathLike, Word
 from csg._validation import setting_fields
@@ -19,8 +19,6 @@ from csg.vectors import Vectors
 if TYPE_CHECKING:
     from mpi4py import MPI
 
-_Parameters = ParamSpec("_Parameters")
-_Result = TypeVar("_Result")
 SETTINGS = [*setting_fields(Options), *setting_fields(Reading)]
 
 
@@ -64,10 +62,10 @@ def _choices(field: Any) -> str:
     return f" One of {', '.join(map(repr, choices))}." if choices else ""
 
 
-def taking(call: Callable[_Parameters, object]) -> Callable[[Callable[..., _Result]], Callable[_Parameters, _Result]]:
+def taking[**P, R](call: Callable[P, object]) -> Callable[[Callable[..., R]], Callable[P, R]]:
     """Give a function of (corpus, **keywords) the signature of `call`, and add the options' help to its own."""
 
-    def decorate(function: Callable[..., _Result]) -> Callable[_Parameters, _Result]:
+    def decorate(function: Callable[..., R]) -> Callable[P, R]:
         corpus, *others = inspect.signature(call).parameters.values()
         keywords = [each.replace(kind=each.KEYWORD_ONLY) for each in others if each.name != "reading"]
         keywords.sort(key=lambda each: each.name not in Running.__dataclass_fields__)

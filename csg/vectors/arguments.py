@@ -2,7 +2,7 @@
 
 import numbers
 from collections.abc import Iterable, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,8 +11,8 @@ from csg._kernels.arrays import is_finite
 from csg._types import Array, Floats, Word
 from csg._validation import checked
 
-Term: TypeAlias = Word | Array
-Terms: TypeAlias = Term | Iterable[Term | tuple[Term, float]] | None
+type Term = Word | Array
+type Terms = Term | Iterable[Term | tuple[Term, float]] | None
 
 
 def as_matrix(values: ArrayLike) -> Floats:

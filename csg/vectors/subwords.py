@@ -164,7 +164,8 @@ class Subwords:
         order = np.argsort(hashed.members)  # a search for rising values stays in the cache
         rising, places = hashed.members[order], np.empty(len(order), np.int64)
         places[order] = np.searchsorted(self.known, rising, "right") - np.searchsorted(self.known, rising)
-        return np.diff(np.concatenate([[0], np.cumsum(places)])[hashed.starts])
+        running: Array = np.concatenate([[0], np.cumsum(places)])
+        return np.diff(running[hashed.starts])
 
     def _best_spelling(self, word: str) -> str:
         """Text is read as NFC, so a query that is not is composed, unless more of it is known as it stands."""

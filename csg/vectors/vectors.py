@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import Any, TypeAlias, overload
+from typing import Any, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -23,7 +23,7 @@ from csg.vectors.fitting import fit_subwords
 from csg.vectors.lexicon import Lexicon
 from csg.vectors.subwords import BUCKETS, Ngrams, Subwords
 
-Ranking: TypeAlias = list[tuple[Word, float]]
+type Ranking = list[tuple[Word, float]]
 
 
 class Vectors(Lexicon):

@@ -4,13 +4,14 @@ import subprocess
 import sys
 from dataclasses import replace
 
-import gensim
-import gensim.models.word2vec as theirs
 import numpy as np
 import pytest
 from support import topic_purity, topic_sentences
 
 from csg.compat.gensim import CallbackAny2Vec, KeyedVectors, LineSentence, Text8Corpus, Word2Vec, models, utils
+
+gensim = pytest.importorskip("gensim")
+theirs = gensim.models.word2vec
 
 
 def defaults(function):

@@ -2,11 +2,12 @@
 
 import numpy as np
 import pytest
-from gensim.models import fasttext as theirs
-from gensim.test.utils import datapath
 from support import topic_purity
 
 from csg.compat.gensim.models import FastText, KeyedVectors, Word2Vec, fasttext
+
+theirs = pytest.importorskip("gensim.models.fasttext")
+datapath = pytest.importorskip("gensim.test.utils").datapath
 
 QUERIES = ["a1", "b12x", "c19é"]
 

@@ -1,12 +1,13 @@
 """The layer's Phrases, beside gensim's."""
 
 import pytest
-from gensim.models import phrases as theirs
 from hypothesis import given
 from hypothesis import strategies as st
 
 from csg.compat.gensim.models import Word2Vec, phrases
 from csg.compat.gensim.sentences import read_corpus
+
+theirs = pytest.importorskip("gensim.models.phrases")
 
 TEXTS = st.lists(st.lists(st.sampled_from(["a", "b", "c", "a_b", "of", "the"]), max_size=12), min_size=1, max_size=15)
 

@@ -3,7 +3,6 @@
 import io
 import pickle
 
-import gensim
 import numpy as np
 import pytest
 from hypothesis import given
@@ -13,6 +12,8 @@ from scipy import stats
 from csg.compat.gensim import utils
 from csg.compat.gensim.models import KeyedVectors
 from csg.vectors.evaluation import p_value
+
+gensim = pytest.importorskip("gensim")
 
 WORDS, MATRIX = [f"w{i}" for i in range(30)], np.random.default_rng(0).normal(size=(30, 6)).astype(np.float32)
 

@@ -42,7 +42,7 @@ def test_it_trains_and_embeds_as_csg_does_from_any_container(texts):
 
 def test_grid_search_in_two_processes_and_joblib(texts, tmp_path):
     labels = [max("abcdefgh", key=text.count) for text in texts]
-    pipeline = make_pipeline(Vectorizer(seed=0), LogisticRegression(C=100, max_iter=1000))
+    pipeline = make_pipeline(Vectorizer(seed=0), LogisticRegression(alpha=0.01, max_iter=1000))
     search = GridSearchCV(pipeline, {"vectorizer__dim": [1, 16]}, cv=2, n_jobs=2, error_score="raise").fit(
         texts, labels
     )

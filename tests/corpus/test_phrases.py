@@ -3,7 +3,6 @@ from dataclasses import asdict
 
 import numpy as np
 import pytest
-from gensim.models.phrases import Phrases as TheirPhrases
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
@@ -20,7 +19,8 @@ def lines(sentences):
 
 
 def theirs(rows, scoring, connectors=(), **rule):
-    model = TheirPhrases(rows, scoring={"mikolov": "default"}.get(scoring, scoring), connector_words=connectors, **rule)
+    learn = pytest.importorskip("gensim.models").Phrases
+    model = learn(rows, scoring={"mikolov": "default"}.get(scoring, scoring), connector_words=connectors, **rule)
     return [model[row] for row in rows]
 
 

@@ -6,8 +6,6 @@ import subprocess
 import sys
 import tracemalloc
 
-import fasttext
-import gensim
 import numpy as np
 import pytest
 from hypothesis import given
@@ -15,6 +13,8 @@ from hypothesis import strategies as st
 
 import csg
 from csg.files import streams
+
+fasttext = pytest.importorskip("fasttext")
 
 SCRIPTS = {"a0": "naïve", "a1": "日本語", "b0": "привет", "b1": "🙂x", "c0": "understanding", "d0": "x"}
 UNSEEN = ["naïvely", "日本", "приветы", "🙂xy", "understand", "a1x"]
@@ -80,7 +80,9 @@ def test_they_open_our_models(text, tmp_path, options):
     model, path = csg.train(text, **{"dim": 12, "subwords": True, "buckets": 5000, **options}), tmp_path / "m.bin"
     model.save(path, format="fasttext")
     assert_same(model.vectors, fasttext.load_model(str(path)).get_word_vector)
-    assert_same(model.vectors, gensim.models.fasttext.load_facebook_model(str(path)).wv.__getitem__)
+    assert_same(
+        model.vectors, pytest.importorskip("gensim.models.fasttext").load_facebook_model(str(path)).wv.__getitem__
+    )
     again = csg.Vectors.load(path)
     assert_same(model.vectors, again.__getitem__)
     assert len(again.subwords.buckets) <= len(model.vectors.subwords.buckets)
@@ -91,7 +93,7 @@ def test_they_open_vectors_without_subwords(tmp_path):
     vectors.save(path := tmp_path / "m.bin", "fasttext")
     for look_up in (
         fasttext.load_model(str(path)).get_word_vector,
-        gensim.models.fasttext.load_facebook_vectors(str(path)).__getitem__,
+        pytest.importorskip("gensim.models.fasttext").load_facebook_vectors(str(path)).__getitem__,
         csg.Vectors.load(path).__getitem__,
     ):
         assert_same(vectors, look_up, [])

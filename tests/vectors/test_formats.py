@@ -5,7 +5,6 @@ import warnings
 
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
@@ -50,7 +49,9 @@ def test_round_trips_bit_for_bit_with_gensim(tmp_path, name, format, vectors):
     path, style = str(tmp_path / name), {"binary": "bin" in name}
     vectors.save(path, format)
     assert_same(csg.Vectors.load(path), vectors)
-    theirs = KeyedVectors.load_word2vec_format(path, no_header=format == "glove", **style)
+    theirs = pytest.importorskip("gensim.models").KeyedVectors.load_word2vec_format(
+        path, no_header=format == "glove", **style
+    )
     assert_same(csg.Vectors(theirs.index_to_key, theirs.vectors), vectors)
     theirs.save_word2vec_format(path, write_header=format != "glove", **style)
     assert_same(csg.Vectors.load(path), vectors)

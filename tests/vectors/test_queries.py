@@ -2,10 +2,11 @@
 
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors
 
 import csg
 from csg.compat import gensim as compat
+
+KeyedVectors = pytest.importorskip("gensim.models").KeyedVectors
 
 WORDS = [f"w{i}" for i in range(300)] + ["W1", "W2"]
 MATRIX = (np.random.default_rng(0).normal(size=(302, 3)) * np.linspace(0.5, 3, 302)[:, None]).astype(np.float32)

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterator
-from typing import Any, TypeVar
+from typing import Any, Self
 
 import numpy as np
 
@@ -15,8 +15,6 @@ from csg.vectors.arguments import first_of_each, is_one_term
 from csg.vectors.cosines import unit
 from csg.vectors.subwords import Subwords
 from csg.vectors.unknown import UnknownWord
-
-_Store = TypeVar("_Store", bound="KeyedStore")
 
 
 class KeyedStore:
@@ -35,7 +33,7 @@ class KeyedStore:
         self.expandos: dict[str, Array] = {}
         self.vectors_lockf: Array = np.ones(1, np.float32)
 
-    def adopt(self: _Store, vectors: Vectors, counts: Array | None = None, copy: bool = True) -> _Store:
+    def adopt(self, vectors: Vectors, counts: Array | None = None, copy: bool = True) -> Self:
         """Take on the contents of a `csg.Vectors`. Without `copy`, the matrix stays read-only."""
         self.vector_size, self._subwords, self._view = vectors.dim, vectors.subwords, None
         self.index_to_key, self.key_to_index = list(vectors.words), dict(vectors.index)

@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, Self
 
 from csg._types import Array, PathLike
 from csg.compat.gensim.arguments import WrongLoadError, expanded, refuse
@@ -15,7 +15,6 @@ from csg.files.native import TensorFile, kind_of, open_tensors, save_tensors
 
 logger = logging.getLogger(__name__)
 Contents = tuple[dict[str, Array], dict[str, Any]]
-_Saved = TypeVar("_Saved", bound="SaveLoad")
 
 
 @contextmanager
@@ -38,7 +37,7 @@ class SaveLoad:
         raise NotImplementedError
 
     @classmethod
-    def _from_file(cls: type[_Saved], file: TensorFile) -> _Saved | None:
+    def _from_file(cls, file: TensorFile) -> Self | None:
         """None if the file holds another kind of object."""
         raise NotImplementedError
 
@@ -56,7 +55,7 @@ class SaveLoad:
         logger.info("saved %s to %s", self, fname_or_handle)
 
     @classmethod
-    def load(cls: type[_Saved], fname: PathLike, mmap: str | None = None) -> _Saved:
+    def load(cls, fname: PathLike, mmap: str | None = None) -> Self:
         refuse(mmap=mmap not in (None, "r"))
         if kind_of(path := expanded(fname)) in (None, *cls.KINDS):
             with open_tensors(path, *cls.KINDS, mmap=mmap is not None) as file:

@@ -3,16 +3,16 @@
 import ast
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 from csg.corpus.decoding import MAX_LINE
 
 DEFAULT_COLUMN = "text"
 MAX_CELL = MAX_LINE  # all of text8 is published as one cell
 
-Cells: TypeAlias = str | list[list[Any]]
+type Cells = str | list[list[Any]]
 """Some rows' cells: a line of text for each, or a list of tokens for each. A missing cell is an empty one."""
-Batch: TypeAlias = tuple[Cells, int]
+type Batch = tuple[Cells, int]
 """With the number of the first row."""
 
 _ITEM = r"""u?'(?:[^'\\]|\\.)*'|u?"(?:[^"\\]|\\.)*"|-?\d+\b"""

@@ -2,11 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TypeVar
 
 from csg._types import Array, Floats
 
-T = TypeVar("T")
 MESSAGE_FLOATS = 2**18  # for each rank: small enough to stay in cache
 
 
@@ -26,15 +24,15 @@ class Group:
         """An error on any member inside the block is raised on all of them. The block must not communicate."""
         yield
 
-    def gather(self, value: T) -> list[T]:
+    def gather[T](self, value: T) -> list[T]:
         """Each member's value, for all of them."""
         return [value]
 
-    def gather_to_leader(self, value: T) -> list[T]:
+    def gather_to_leader[T](self, value: T) -> list[T]:
         """Each member's value for the leader, and nothing for the rest."""
         return [value]
 
-    def broadcast(self, value: T) -> T:
+    def broadcast[T](self, value: T) -> T:
         """The leader's value."""
         return value
 

@@ -7,7 +7,6 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import TypeVar
 
 import numpy as np
 from mpi4py import MPI
@@ -15,8 +14,6 @@ from mpi4py.util import pkl5
 
 from csg._types import Array, Floats
 from csg.training.parallel.group import MESSAGE_FLOATS, Group
-
-T = TypeVar("T")
 
 
 class Ranks(Group):
@@ -39,13 +36,13 @@ class Ranks(Group):
             raise failure
         raise next(error for error in failures if error is not None)
 
-    def gather(self, value: T) -> list[T]:
+    def gather[T](self, value: T) -> list[T]:
         return self._objects.allgather(value)
 
-    def gather_to_leader(self, value: T) -> list[T]:
+    def gather_to_leader[T](self, value: T) -> list[T]:
         return self._objects.gather(value) or []
 
-    def broadcast(self, value: T) -> T:
+    def broadcast[T](self, value: T) -> T:
         shared: T = self._objects.bcast(value)
         return shared
 

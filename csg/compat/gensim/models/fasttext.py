@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any, Self
 
 import numpy as np
 
@@ -24,7 +24,6 @@ from csg.vectors.formats import fasttext
 from csg.vectors.subwords import spellings
 
 logger = logging.getLogger(__name__)
-_Keyed = TypeVar("_Keyed", bound="FastTextKeyedVectors")
 
 
 def _read_only(array: Floats) -> Floats:
@@ -45,7 +44,7 @@ class FastTextKeyedVectors(KeyedVectors):
         self.vectors_vocab_lockf, self.vectors_ngrams_lockf = np.ones(1, np.float32), np.ones(1, np.float32)
 
     @classmethod
-    def _holding(cls: type[_Keyed], vectors: Vectors, copy: bool = True) -> _Keyed:
+    def _holding(cls, vectors: Vectors, copy: bool = True) -> Self:
         ngrams = vectors.subwords and vectors.subwords.ngrams
         shape = (ngrams.shortest, ngrams.longest, ngrams.n_buckets) if ngrams else (0, 0, 0)
         return cls(vectors.dim, *shape).adopt(vectors, vectors.counts, copy)

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterable
-from typing import Any, TypeVar
+from typing import Any, Self
 
 import numpy as np
 
@@ -19,7 +19,6 @@ from csg.vectors import Vectors
 
 logger = logging.getLogger(__name__)
 REAL = np.float32
-_Keyed = TypeVar("_Keyed", bound="KeyedVectors")
 
 
 class KeyedVectors(KeyedQueries, SaveLoad):
@@ -28,7 +27,7 @@ class KeyedVectors(KeyedQueries, SaveLoad):
     KINDS = ("vectors", "model")
 
     @classmethod
-    def _holding(cls: type[_Keyed], vectors: Vectors, copy: bool = True) -> _Keyed:
+    def _holding(cls, vectors: Vectors, copy: bool = True) -> Self:
         """Without any subwords."""
         keyed = cls(vectors.dim).adopt(vectors, vectors.counts, copy)
         keyed._subwords = None
@@ -77,7 +76,7 @@ class KeyedVectors(KeyedQueries, SaveLoad):
 
     @classmethod
     def load_word2vec_format(
-        cls: type[_Keyed],
+        cls,
         fname: PathLike,
         fvocab: PathLike | None = None,
         binary: bool = False,
@@ -86,7 +85,7 @@ class KeyedVectors(KeyedQueries, SaveLoad):
         limit: int | None = None,
         datatype: Any = np.float32,
         no_header: bool = False,
-    ) -> _Keyed:
+    ) -> Self:
         """`binary` and `no_header` are read from the file itself. Without `fvocab`, counts only keep the order."""
         counts = None if fvocab is None else _read_counts(expanded(fvocab), encoding, unicode_errors)
         vectors = Vectors.load(expanded(fname), encoding=encoding, errors=unicode_errors, limit=whole(limit) or None)
@@ -144,7 +143,7 @@ class KeyedVectors(KeyedQueries, SaveLoad):
         return self.native.contents() | {"counts": self._counts} | tree | self._attributes(), {}
 
     @classmethod
-    def _from_file(cls: type[_Keyed], file: TensorFile) -> _Keyed | None:
+    def _from_file(cls, file: TensorFile) -> Self | None:
         """As in gensim, `KeyedVectors.load` gives vectors with subwords their own class."""
         vectors, kind = Vectors.from_file(file), cls
         if vectors.subwords and cls is KeyedVectors:

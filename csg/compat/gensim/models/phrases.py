@@ -6,7 +6,7 @@ import logging
 import math
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any, TypeVar
+from typing import Any, Self
 
 import numpy as np
 
@@ -20,7 +20,6 @@ from csg.files.native import TensorFile, json_tensor
 logger = logging.getLogger(__name__)
 Scorer = Callable[..., float]
 Candidate = tuple[str, float] | tuple[None, None]
-_Phraser = TypeVar("_Phraser", bound="_Joining")
 
 ENGLISH_CONNECTOR_WORDS = frozenset(
     ["a", "an", "and", "at", "by", "for", "from", "in", "of", "on", "or", "the", "to", "with", "without"]
@@ -122,7 +121,7 @@ class _Joining(SaveLoad):
         return {"state": json_tensor(state)}, {"is_frozen": isinstance(self, FrozenPhrases)}
 
     @classmethod
-    def _from_file(cls: type[_Phraser], file: TensorFile) -> _Phraser | None:
+    def _from_file(cls, file: TensorFile) -> Self | None:
         """As in gensim, either class opens both kinds."""
         state, kind = file.json("state"), FrozenPhrases if file.facts["is_frozen"] else Phrases
         loaded: Any = object.__new__(cls if issubclass(cls, kind) else kind)

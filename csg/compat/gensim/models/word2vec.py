@@ -1,7 +1,7 @@
 """gensim's Word2Vec, and its file readers."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn, Self
 
 import numpy as np
 
@@ -30,7 +30,6 @@ _STATE = (
     "compute_loss", "comment", "corpus_count", "corpus_total_words", "train_count", "total_train_time",
     "running_training_loss", "effective_min_count", "min_alpha_yet_reached",
 )  # fmt: skip
-_Trained = TypeVar("_Trained", bound="Word2Vec")
 
 
 def _load_on_instance(*_: Any, **__: Any) -> NoReturn:
@@ -152,7 +151,7 @@ class Word2Vec(Trainer, SaveLoad):
         return tensors | self.wv._attributes(), facts | {"gensim": values | {"is_seeded": self._is_seeded}}
 
     @classmethod
-    def _from_file(cls: type[_Trained], file: TensorFile) -> _Trained | None:
+    def _from_file(cls, file: TensorFile) -> Self | None:
         """As in gensim, `Word2Vec.load` opens a FastText model too."""
         if not (values := file.facts.get("gensim")):
             return None
