@@ -133,7 +133,8 @@ def learn_phrases(text: Encoded, rule: Rule) -> tuple[Phrase, ...]:
         places, (names, lengths) = index.find(scanner.candidates(start, JOINER)[0]), scanner.candidates(start, DIVIDER)
         new = first_meetings(places, names, last_names)
         together, firsts, stops = counts[places[new]], start + new, start + new + lengths[new]
-        first, last = (counts[word_places[text.ids[at]]] for at in (firsts, stops - 1))
+        # With `take`, since mypy spends minutes on NumPy's overloads for indices that are nested this deep.
+        first, last = (counts.take(word_places.take(text.ids[at])) for at in (firsts, stops - 1))
         passes = (together >= rule.min_count) & (
             rule.scores(together, first, last, n_tokens, n_distinct) > rule.least_score
         )
