@@ -1,3 +1,4 @@
+import contextlib
 import signal
 import subprocess
 import sys
@@ -23,7 +24,8 @@ def command(text_file, folder, *more):
 
 def wait_for_change(path, process):
     def stamp():
-        return path.stat().st_mtime_ns if path.exists() else None
+        with contextlib.suppress(FileNotFoundError):
+            return path.stat().st_mtime_ns
 
     before = stamp()
     while stamp() == before and process.poll() is None:
