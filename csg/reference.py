@@ -152,14 +152,19 @@ def spread(
 ) -> Matrix:
     """Hand each word's change on to its own row and to its `rows` of `ngrams`. Returns the words' new vectors.
 
-    An n-gram adds up unrelated changes, as in fastText, and takes less of those that agree, down to their mean.
+    An n-gram takes once the mean change of all the words that moved. Of the rest, it adds up unrelated changes, as in
+    fastText, and takes less of those that agree, down to their mean.
     """
     holds = np.array([np.bincount(np.array(each, int), minlength=len(ngrams)) for each in rows])
     squares = (changes**2).sum(axis=1)
-    totals, apart = holds.T @ changes, holds.T @ squares
-    moves = apart > 0
-    agreement = np.maximum(0, (totals[moves] ** 2).sum(axis=1) / apart[moves] - 1)
-    divisors = np.minimum(1 + damping * agreement, (holds.T @ (squares > 0))[moves])
-    ngrams[moves] = (1 - decay) * ngrams[moves] + totals[moves] / divisors[:, None]
+    n_words = max(1, int(np.count_nonzero(squares)))
+    common = changes.sum(axis=0) / n_words
+    moves = holds.T @ squares > 0
+    totals, apart, n_moved = ((holds.T @ each)[moves] for each in (changes, squares, squares > 0))
+    rest = totals - np.outer(n_moved, common)
+    # An n-gram that most words hold moves their mean, so its overshoot would not show in the rest.
+    together = np.maximum((totals**2).sum(axis=1) * np.minimum(1, n_moved / n_words), (rest**2).sum(axis=1))
+    divisors = np.minimum(1 + damping * np.maximum(0, together / apart - 1), n_moved)
+    ngrams[moves] = (1 - decay) * ngrams[moves] + common + rest / divisors[:, None]
     own += changes - decay * own * (squares[:, None] > 0)
     return np.asarray((own + holds @ ngrams) / (1 + holds.sum(axis=1, keepdims=True)))

@@ -73,13 +73,16 @@ cdef inline void decay_row(float* row, const float* anchor, float decay, Py_ssiz
         add_scaled_unpadded(row, anchor, decay, dim)
 
 
+cdef struct Common:
+    const float* change  # the mean over the words that moved
+    float n_words
+
+
 cdef void move_ngram(
-    float* row, const float* anchor, const Lists* changes, const float* squares, Py_ssize_t i, float* total,
-    float damping, float decay,
+    float* row, const float* anchor, const Lists* changes, const float* squares, Common common, Py_ssize_t i,
+    float* total, float damping, float decay,
 ) noexcept nogil:
-    """With d the changes of its words, the row gains sum(d) / (1 + damping * max(0, |sum(d)|^2 / sum(|d|^2) - 1)),
-    or their mean if that is more.
-    """
+    """The row gains the `common` change, and a damped sum of the rest of its words' changes. See `reference.spread`."""
     cdef Py_ssize_t j, n_moved = 0
     cdef float apart = 0
     for j in range(changes.starts[i], changes.starts[i + 1]):
@@ -90,9 +93,28 @@ cdef void move_ngram(
     prefetch_row(row, changes.dim + 15)
     memset(total, 0, changes.dim * sizeof(float))
     add_list(total, changes, i)
-    cdef float agreement = max(<float>0, dot_product(total, total, changes.dim) / apart - 1)
+    cdef float together = dot_product(total, total, changes.dim) * min(<float>1, n_moved / common.n_words)
+    add_scaled_unpadded(total, common.change, -n_moved, changes.dim)
+    cdef float agreement = max(<float>0, max(together, dot_product(total, total, changes.dim)) / apart - 1)
     decay_row(row, anchor, decay, changes.dim)
+    add_scaled_unpadded(row, common.change, 1, changes.dim)
     add_scaled_unpadded(row, total, 1 / min(1 + damping * agreement, <float>n_moved), changes.dim)
+
+
+cdef object find_changes(const float[:, ::1] vectors, float[:, ::1] before, float[::1] squares, int n_workers):
+    """Turn `before` into each word's change, with its squared length in `squares`. Returns the sum of the changes.
+
+    Each run of words has its own sum, so that the rounding does not depend on the number of threads.
+    """
+    cdef Py_ssize_t run, i, k, n_words = before.shape[0], dim = before.shape[1]
+    cdef float[:, ::1] sums = np.zeros((n_words // RUN + 1, dim), np.float32)
+    for run in prange(sums.shape[0], nogil=True, num_threads=n_workers, schedule="static"):
+        for i in range(run * RUN, min(run * RUN + RUN, n_words)):
+            for k in range(dim):
+                before[i, k] = vectors[i, k] - before[i, k]
+            squares[i] = dot_product(&before[i, 0], &before[i, 0], dim)
+            add_scaled_unpadded(&sums[run, 0], &before[i, 0], 1, dim)
+    return np.sum(sums, axis=0)
 
 
 def spread(
@@ -106,7 +128,7 @@ def spread(
     A row that moves first goes a share `decay` of the way to its anchor. anchors: the own rows' and then the
     n-grams', or None for zeros.
     """
-    cdef Py_ssize_t i, k, n_words = vectors.shape[0], dim = ngrams.shape[1]
+    cdef Py_ssize_t i, n_words = vectors.shape[0], dim = ngrams.shape[1]
     if (
         not own.shape[0] == before.shape[0] == held.shape[0] == n_words
         or not own.shape[1] == before.shape[1] == dim <= vectors.shape[1]
@@ -120,14 +142,13 @@ def spread(
     cdef float[::1] squares = np.empty(n_words, np.float32)
     n_workers = min(n_workers, n_words // (4 * RUN) + 1)
     cdef float[:, ::1] totals = np.empty((n_workers, dim + 32), np.float32)
-    for i in prange(n_words, nogil=True, num_threads=n_workers, schedule="static"):
-        for k in range(dim):
-            before[i, k] = vectors[i, k] - before[i, k]
-        squares[i] = dot_product(&before[i, 0], &before[i, 0], dim)
+    total_change, n_moved = find_changes(vectors, before, squares, n_workers), max(1, int(np.count_nonzero(squares)))
+    cdef const float[::1] mean_change = total_change / n_moved
+    cdef Common common = Common(&mean_change[0], n_moved)
     for i in prange(ngrams.shape[0], nogil=True, num_threads=n_workers, schedule="dynamic", chunksize=RUN):
         move_ngram(
-            &ngrams[i, 0], first_anchor + (n_words + i) * dim if first_anchor else NULL, &changes, &squares[0], i,
-            &totals[threadid(), 0], damping, decay,
+            &ngrams[i, 0], first_anchor + (n_words + i) * dim if first_anchor else NULL, &changes, &squares[0],
+            common, i, &totals[threadid(), 0], damping, decay,
         )
     for i in prange(n_words, nogil=True, num_threads=n_workers, schedule="dynamic", chunksize=RUN):
         if not held[i]:

@@ -28,9 +28,6 @@ DAMPING = 4
 # from wandering in ways that cancel out in every known word, and show only in unseen ones.
 DECAY = 1.6
 CBOW_DECAY = 0.3  # of that, since its rows move less
-# With more threads than this, rounds are half as long. At full length, up to nine fewer typos in a hundred find their
-# word. A lower rate makes up for that on some texts, and does harm on others.
-MANY_THREADS = 16
 
 
 def with_spreads(plan: Plan, job: Job) -> Plan:
@@ -38,10 +35,9 @@ def with_spreads(plan: Plan, job: Job) -> Plan:
     usual = SPREAD_TOKENS * job.text.n_words * plan.units_per_epoch / sum(job.lengths)
     units = min(max(usual, plan.units_per_epoch / MOST_AN_EPOCH), plan.units_per_epoch * plan.epochs / LEAST_SPREADS)
     units = min(max(1, int(units / plan.workers)) * plan.workers, plan.units_per_epoch)
-    each = plan.units_per_round // plan.workers // (2 if plan.workers > MANY_THREADS else 1)
     return replace(
         plan,
-        units_per_round=max(min(units, each * plan.workers), plan.workers),
+        units_per_round=min(max(units, plan.workers), plan.units_per_round),
         units_per_spread=units,
         spread_decay=DECAY * min(1, units / usual) * (CBOW_DECAY if plan.options.cbow else 1),
     )

@@ -79,6 +79,17 @@ def test_a_spread_is_the_references(simd, members, dim, agreement, anchored):
     assert not padded[:, dim:].any()
 
 
+@pytest.mark.parametrize("workers", [1, 2])
+def test_a_change_that_all_words_share_is_not_amplified(simd, workers):
+    """Amplified, it makes the vectors' mean swing, and then fewer typos find their word."""
+    n, dim, generator = 1500, 100, np.random.default_rng(0)
+    lists = as_lists(generator.permuted(np.arange(3 * n) // 10).reshape(n, 3).tolist(), 3 * n // 10)
+    vectors, (own, before) = random_rows(n, dim) + np.float32(0.2), np.zeros((2, n, dim), np.float32)
+    mean, ngrams, held = vectors.mean(), np.zeros((lists.n_rows, dim), np.float32), np.zeros(n, np.uint8)
+    simd.subwords.spread(vectors, own, before, ngrams, lists, lists.inverse(), held, None, 4, 0.1, workers)
+    assert vectors.mean() == pytest.approx(mean, abs=0.1)
+
+
 def test_lists_of_another_matrix_are_refused(simd):
     with pytest.raises(ValueError, match="do not fit"):
         simd.subwords.add_lists(random_rows(1, 4), as_lists([[6]]), random_rows(3, 4), 1)

@@ -1,4 +1,4 @@
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from types import SimpleNamespace
 
 import numpy as np
@@ -7,7 +7,7 @@ from support import every_mode, same_weights
 
 import csg
 from csg.demo import standard_library_text
-from csg.training import planning, spreading
+from csg.training import planning
 
 
 @every_mode
@@ -39,14 +39,6 @@ def test_the_plan_shows_the_rate_that_is_applied(sentences, monkeypatch):
     model = csg.train(sentences * 4, dim=4, threads=4, learning_rate=(0.02, 0.01))
     assert (model.plan.workers, model.options.learning_rate, model.plan.rate_factor) == (4, (0.02, 0.01), 1.2)
     assert np.concatenate(applied)[[0, -1]] == pytest.approx(model.plan.rates, rel=0.01)
-
-
-@pytest.mark.parametrize(("threads", "divisor"), [(16, 1), (32, 2)])
-def test_subwords_halve_the_rounds_of_many_threads(threads, divisor):
-    plan = csg.train([["a", "b"]] * 200, dim=4, threads=1).plan
-    plan = replace(plan, workers=threads, units_per_epoch=10_000, units_per_round=8 * threads)
-    job = SimpleNamespace(text=SimpleNamespace(n_words=70_000), lengths=[20_000_000])
-    assert spreading.with_spreads(plan, job).units_per_round == 8 * threads // divisor
 
 
 def test_more_threads_never_give_fewer_workers(sentences):
