@@ -80,23 +80,19 @@ def test_they_open_our_models(text, tmp_path, options):
     model, path = csg.train(text, **{"dim": 12, "subwords": True, "buckets": 5000, **options}), tmp_path / "m.bin"
     model.save(path, format="fasttext")
     assert_same(model.vectors, fasttext.load_model(str(path)).get_word_vector)
-    assert_same(
-        model.vectors, pytest.importorskip("gensim.models.fasttext").load_facebook_model(str(path)).wv.__getitem__
-    )
     again = csg.Vectors.load(path)
     assert_same(model.vectors, again.__getitem__)
     assert len(again.subwords.buckets) <= len(model.vectors.subwords.buckets)
+    theirs = pytest.importorskip("gensim.models.fasttext").load_facebook_model(str(path))
+    assert_same(model.vectors, theirs.wv.__getitem__)
 
 
 def test_they_open_vectors_without_subwords(tmp_path):
     vectors = csg.Vectors(["new york", "b"], np.eye(2, 3))
     vectors.save(path := tmp_path / "m.bin", "fasttext")
-    for look_up in (
-        fasttext.load_model(str(path)).get_word_vector,
-        pytest.importorskip("gensim.models.fasttext").load_facebook_vectors(str(path)).__getitem__,
-        csg.Vectors.load(path).__getitem__,
-    ):
-        assert_same(vectors, look_up, [])
+    assert_same(vectors, fasttext.load_model(str(path)).get_word_vector, [])
+    assert_same(vectors, csg.Vectors.load(path).__getitem__, [])
+    assert_same(vectors, pytest.importorskip("gensim.models.fasttext").load_facebook_vectors(str(path)).__getitem__, [])
 
 
 def test_empty_buckets_are_no_bomb_and_are_not_kept(tmp_path, monkeypatch):
