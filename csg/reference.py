@@ -152,8 +152,8 @@ def spread(
 ) -> Matrix:
     """Hand each word's change on to its own row and to its `rows` of `ngrams`. Returns the words' new vectors.
 
-    An n-gram takes once the mean change of all the words that moved. Of the rest, it adds up unrelated changes, as in
-    fastText, and takes less of those that agree, down to their mean.
+    An n-gram gains the mean change of all the words that moved, however many hold it. Of what remains of each change,
+    it adds up unrelated ones, as in fastText, and takes less of those that agree, down to their mean.
     """
     holds = np.array([np.bincount(np.array(each, int), minlength=len(ngrams)) for each in rows])
     squares = (changes**2).sum(axis=1)
